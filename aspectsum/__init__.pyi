@@ -1,0 +1,16 @@
+from . import data as data
+from . import decoding as decoding
+from . import losses as losses
+from . import metrics as metrics
+from .data.batch import Batch as Batch
+from .data.datamodule import AspectDataModule as AspectDataModule
+from .data.example import Example as Example
+from .data.example import Part as Part
+from .data.example import Summary as Summary
+from .data.readers import read_examples as read_examples
+from .decoding.settings import Decoding as Decoding
+from .errors import InputError as InputError
+from .losses.output import ModelOutput as ModelOutput
+from .models.loading import load as load
+from .models.salas.module import Salas as Salas
+from .models.summarizer import Summarizer as Summarizer

@@ -1,0 +1,45 @@
+"""The command line. It imports a command's module only when that command runs, so that --help is instant."""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from aspectsum.errors import InputError
+
+# Each command's module in this package, which has `run(command, arguments)`, and its line of help.
+_COMMANDS = {
+    "fit": ("lightning", "train a model from a YAML file, and save it"),
+    "validate": ("lightning", "score a model on the validation data"),
+    "test": ("lightning", "score a model on the test data"),
+    "predict": ("lightning", "summarize a file of examples"),
+    "summarize": ("summarize", "summarize the documents of one input"),
+    "score": ("score", "ROUGE of predictions against references"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in a short message and a non-zero exit."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="aspectsum",
+        description="Aspect-based summarization. To begin: aspectsum fit --config quickstart",
+        epilog="`aspectsum COMMAND --help` lists a command's options.",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (_, description) in _COMMANDS.items():
+        commands.add_parser(name, help=description)
+    command = parser.parse_args(arguments[:1] or ["--help"]).command
+
+    log = logging.getLogger("aspectsum")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    sys.path.append(str(Path.cwd()))  # for the user's own classes; last, so that it hides no installed module
+    try:
+        importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])
+    except (InputError, OSError) as error:
+        sys.exit(f"aspectsum {command}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

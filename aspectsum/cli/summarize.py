@@ -1,0 +1,34 @@
+"""Summarize one input. Each FILE is one of its documents, as plain text."""
+
+import json
+from collections.abc import Sequence
+
+import aspectsum
+from aspectsum.cli.options import Parser, add_trust
+from aspectsum.cli.tables import summary_lines
+from aspectsum.data.files import read_document
+
+
+def run(command: str, arguments: Sequence[str]) -> None:
+    parser = Parser(command, __doc__)
+    parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
+    parser.add_argument("files", metavar="FILE", nargs="+")
+    parser.add_argument(
+        "--aspect", action="append", metavar="NAME", help="an aspect to write about; may be repeated"
+    )
+    parser.add_argument(
+        "--absent",
+        choices=["skip", "write"],
+        default="skip",
+        help="what to do with a requested aspect that the documents do not speak of (default: skip)",
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the text, its parts and the absent aspects"
+    )
+    add_trust(parser)
+    options = parser.parse_intermixed_args(arguments)
+
+    documents = [read_document(path) for path in options.files]
+    model = aspectsum.load(options.model, trust=options.trust)
+    summary = model.summarize(documents, options.aspect, absent=options.absent)
+    print(json.dumps(summary.to_json(), ensure_ascii=False) if options.json else summary_lines(summary))

@@ -1,0 +1,58 @@
+"""Scores and summaries for a terminal."""
+
+import itertools
+from collections.abc import Mapping
+
+from aspectsum.data.example import Summary
+
+_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
+# A terminal would obey these, and a model can copy them from its input.
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+
+
+def score_table(scores: Mapping[str, float]) -> str:
+    """A table of scores named "row/column". A row that shares no column with those above starts a section."""
+    rows: dict[str, dict[str, str]] = {}
+    for name, value in scores.items():
+        row, _, column = name.rpartition("/")
+        rows.setdefault(row, {})[column] = f"{value:.0f}" if column == "count" else f"{value:.2f}"
+    sections: list[tuple[dict[str, None], list[str]]] = []
+    for row, cells in rows.items():
+        if not sections or sections[-1][0].keys().isdisjoint(cells):
+            sections.append(({}, []))
+        sections[-1][0].update(dict.fromkeys(cells))
+        sections[-1][1].append(row)
+    labels = {row: _label(row, rows) for row in rows}
+    margin = max(map(len, labels.values()), default=0)
+    lines = []
+    for columns, members in sections:
+        headings = {column: _HEADINGS.get(column, column.replace("_", " ")) for column in columns}
+        for label, cells in [("", headings), *((labels[row], rows[row]) for row in members)]:
+            padded = (
+                cells.get(column, "").rjust(max(len(heading), 6)) for column, heading in headings.items()
+            )
+            lines.append("  ".join(itertools.chain([label.ljust(margin)], padded)).rstrip())
+        lines.append("")
+    return "\n".join(lines).rstrip()
+
+
+def summary_lines(summary: Summary) -> str:
+    """A line for each part, and one for the aspects that were left out."""
+    lines = [f"{part.aspect}: {part.text}" if part.aspect else part.text for part in summary.parts]
+    if summary.absent:
+        lines.append(f"Not in the documents: {', '.join(summary.absent)}")
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def _label(row: str, rows: Mapping[str, object]) -> str:
+    parent, _, rest = row.partition("/")
+    if rest and parent in rows:
+        return "  " + printable(rest.replace("per_aspect", "per aspect"))
+    return (
+        printable(row.replace("/", ": ").replace("_plan", " plan").replace("per_aspect", "per aspect"))
+        or "summary"
+    )

@@ -1,0 +1,4 @@
+from .corpora.mred import MReD as MReD
+from .corpora.reviews import ProductReviews as ProductReviews
+from .corpus import Corpus as Corpus
+from .readers import write_examples as write_examples

@@ -1,0 +1,61 @@
+"""The aspect names that a model knows."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Self
+
+from aspectsum.data.example import Example, Part
+from aspectsum.errors import InputError, located
+
+
+class Aspects:
+    """An ordered set of names, in which letter case does not matter."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+        self._indices = {name.casefold(): index for index, name in enumerate(self.names)}
+
+    @classmethod
+    def commonest(cls, names: Iterable[str]) -> Self:
+        """The distinct `names`, sorted, each in its commonest spelling."""
+        spellings: dict[str, str] = {}
+        for name, _ in Counter(names).most_common():
+            spellings.setdefault(name.casefold(), name)
+        return cls(spellings[key] for key in sorted(spellings))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, name: str) -> int:
+        if (index := self._indices.get(name.casefold())) is not None:
+            return index
+        close = difflib.get_close_matches(name.casefold(), self._indices, n=1)
+        hint = f" Did you mean {self.spell(close[0])!r}?" if close else ""
+        known = ", ".join(self.names) or "none, since its training summaries had no labels"
+        raise InputError(f"unknown aspect {name!r}.{hint} This model knows: {known}.")
+
+    def spell(self, name: str) -> str:
+        return self.names[self.index(name)]
+
+    def respell(self, example: Example) -> Example:
+        """`example` with every name as it is spelled here. An unknown name is an error."""
+
+        def parts(given: tuple[Part, ...]) -> tuple[Part, ...]:
+            return tuple(replace(part, aspect=part.aspect and self.spell(part.aspect)) for part in given)
+
+        with located(example.place):
+            return example.replace(
+                summary=parts(example.summary),
+                segments=parts(example.segments),
+                absent=tuple(self.spell(name) for name in example.absent if name.casefold() in self._indices),
+                aspects=example.aspects and tuple(map(self.spell, example.aspects)),
+            )
+
+
+def names_in(examples: Iterable[Example]) -> Iterator[str]:
+    """Every mention of an aspect in `examples`."""
+    for example in examples:
+        yield from (*example.plan, *example.absent, *(example.aspects or ()))
+        yield from (part.aspect for part in example.segments if part.aspect)

@@ -1,0 +1,125 @@
+"""Encoded examples, and the padded batches that networks and losses receive."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+Ids = NDArray[np.int32]
+Unit = Literal["tokens", "examples", "labelled_tokens", "labelled_examples"]
+
+#: In place of an aspect's index: a token or a slot that has none.
+NO_ASPECT = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """One row of a batch, unpadded. `Batch` describes the fields that they share.
+
+    Attributes:
+        plain_source: The source as it is without a request.
+        source_cut: How many of the documents' tokens did not fit.
+    """
+
+    source: Ids
+    plain_source: Ids
+    source_cut: int
+    request: Ids
+    target: Ids
+    target_aspects: Ids
+    summary_length: int
+    aspect_lengths: Ids
+    document_aspects: NDArray[np.bool_]
+    known_aspects: NDArray[np.bool_]
+
+    def without_request(self) -> Self:
+        return dataclasses.replace(self, source=self.plain_source, request=self.request[:0])
+
+
+def count(rows: Sequence[Encoded]) -> dict[Unit, int]:
+    """How many there are of each thing that a loss may be a mean over."""
+    labelled = [row for row in rows if row.known_aspects.any()]
+    return {
+        "tokens": sum(len(row.target) for row in rows),
+        "examples": len(rows),
+        "labelled_tokens": sum(len(row.target) for row in labelled),
+        "labelled_examples": len(labelled),
+    }
+
+
+@dataclass
+class Batch:
+    """Rows padded on the right. A mask is True at real tokens.
+
+    Attributes:
+        source: (batch, source) token ids, as the encoder reads them.
+        request: (batch, request) indices into `model.aspects`, padded with -1.
+        target: (batch, target) token ids, through the end token unless the summary was cut.
+        target_aspects: (batch, target) each token's aspect, or -1.
+        summary_length: (batch,) the tokens of the whole summary, before any cut.
+        aspect_lengths: (batch, aspects) each aspect's tokens in the whole summary, before any cut.
+        document_aspects: (batch, aspects) True where the documents speak of the aspect.
+        known_aspects: (batch, aspects) True where that is known. All False for a summary without labels.
+        rows: The same examples, unpadded and on the CPU.
+        counts: The tokens and examples of this batch.
+        step_counts: Those of the whole optimizer step that it belongs to.
+    """
+
+    source: Tensor
+    source_mask: Tensor
+    request: Tensor
+    target: Tensor
+    target_mask: Tensor
+    target_aspects: Tensor
+    summary_length: Tensor
+    aspect_lengths: Tensor
+    document_aspects: Tensor
+    known_aspects: Tensor
+    rows: Sequence[Encoded]
+    counts: dict[Unit, int]
+    step_counts: dict[Unit, int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        moved: dict = {name: tensor.to(device, non_blocking=non_blocking) for name, tensor in tensors.items()}
+        return dataclasses.replace(self, **moved)
+
+
+def collate(rows: Sequence[Encoded], step_counts: dict[Unit, int] | None = None) -> Batch:
+    """Pad `rows` into a batch. Without `step_counts`, it is a whole optimizer step."""
+    counts = count(rows)
+    return Batch(
+        source=_pad([row.source for row in rows]),
+        source_mask=_mask([row.source for row in rows]),
+        request=_pad([row.request for row in rows], NO_ASPECT),
+        target=_pad([row.target for row in rows]),
+        target_mask=_mask([row.target for row in rows]),
+        target_aspects=_pad([row.target_aspects for row in rows], NO_ASPECT),
+        summary_length=torch.tensor([row.summary_length for row in rows]),
+        aspect_lengths=_pad([row.aspect_lengths for row in rows]),
+        document_aspects=torch.from_numpy(np.stack([row.document_aspects for row in rows])),
+        known_aspects=torch.from_numpy(np.stack([row.known_aspects for row in rows])),
+        rows=rows,
+        counts=counts,
+        step_counts=step_counts or counts,
+    )
+
+
+def _pad(sequences: list[Ids], fill: int = 0) -> Tensor:
+    padded = np.full((len(sequences), max(map(len, sequences))), fill, dtype=np.int64)
+    for row, sequence in zip(padded, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return torch.from_numpy(padded)
+
+
+def _mask(sequences: list[Ids]) -> Tensor:
+    lengths = torch.tensor([len(sequence) for sequence in sequences])
+    return torch.arange(int(lengths.max())) < lengths[:, None]

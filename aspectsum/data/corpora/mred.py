@@ -1,0 +1,119 @@
+"""MReD (Shen, Cheng, Zhou, Bing, You and Si, 2022): ICLR reviews, and meta-reviews with a label on each sentence."""
+
+import csv
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from aspectsum.data.corpus import Corpus
+from aspectsum.data.example import Example, Part, join
+from aspectsum.data.files import read_lines
+from aspectsum.errors import InputError, located
+
+# The publisher's files keep the papers whose meta-review has this many words.
+_WORDS = range(20, 401)
+
+
+class MReD(Corpus):
+    """One split of MReD, in the layout of github.com/Shen-Chenhui/MReD.
+
+    Args:
+        folder: The folder that holds `full_data_info.txt`.
+        split: Which papers to read.
+        source: How the publisher combined a paper's reviews. `longest` holds the longest alone.
+        control: The request has a label for each sentence, one for each run of sentences, or none.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        split: Literal["train", "val", "test"],
+        source: Literal["concat", "rate_concat", "merge", "rate_merge", "longest"] = "rate_concat",
+        control: Literal["sent-ctrl", "seg-ctrl", "uncontrolled"] = "sent-ctrl",
+    ) -> None:
+        self.folder = self.init_args["folder"] = Path(folder)
+        self.split = split
+        self.control = control
+        tables = self.folder / "summarization" / "abstractive"
+        if control == "uncontrolled":
+            self.path = tables / "filtered_uncontrolled_data" / f"{split}_{source}.csv"
+        else:
+            self.path = tables / "filtered_controlled_data" / f"{split}_{source}_{control}.csv"
+
+    def __iter__(self) -> Iterator[Example]:
+        papers, labelled = self._papers(), self._labelled_sentences()
+        rows = list(csv.DictReader(read_lines(self.path)))
+        if rows and not {"text", "summary"} <= rows[0].keys():
+            raise InputError(
+                f"{self.path}: the columns must be 'text' and 'summary', as MReD publishes them."
+            )
+        if len(rows) != len(papers):
+            raise InputError(
+                f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers."
+            )
+        for number, (paper, row) in enumerate(zip(papers, rows, strict=True), start=2):
+            origin = f"{self.path}, row {number}"
+            with located(origin):
+                parts = align(labelled.get(paper, []), row["summary"] or "")
+                if self.control == "seg-ctrl":
+                    runs = itertools.groupby(parts, key=lambda part: part.aspect)
+                    parts = [Part(aspect, join(list(run))) for aspect, run in runs]
+                request = () if self.control == "uncontrolled" else None
+                example = Example(self._reviews(row["text"]), parts, aspects=request, id=paper, origin=origin)
+            yield example
+
+    def _reviews(self, text: str) -> list[str]:
+        if self.control != "uncontrolled":
+            text = text.partition("==>")[2]
+        text = text.strip().removeprefix("==>")  # a third of the controlled rows have the arrow twice
+        return [re.sub(r" ?<sep> ?", "\n", review) for review in text.split("<REVBREAK>")]
+
+    def _papers(self) -> list[str]:
+        rows = _fields(self.folder / "full_data_info.txt", count=12)
+        return [row[1] for row in rows if row[0] == self.split and row[9].isdigit() and int(row[9]) in _WORDS]
+
+    def _labelled_sentences(self) -> dict[str, list[Part]]:
+        papers: dict[str, list[Part]] = {}
+        for paper, sentence, label in _fields(
+            self.folder / "classification" / "data" / f"{self.split}.txt", count=3
+        ):
+            papers.setdefault(paper, []).append(Part(label, sentence))
+        return papers
+
+
+def align(labelled: list[Part], reference: str) -> list[Part]:
+    """Cut `reference`, between its words, into the parts of `labelled`, which may spell it a little differently."""
+    if not labelled or _letters(join(labelled)) != _letters(reference):
+        raise InputError("the summary is not made of this paper's sentences in classification/data.")
+    words = deque(reference.split())
+    parts, owed = [], 0
+    for part in labelled[:-1]:
+        taken = []
+        owed += len(_letters(part.text))
+        while owed > 0:
+            taken.append(words.popleft())
+            owed -= len(_letters(taken[-1]))
+        for _ in itertools.takewhile(lambda word: not _letters(word), reversed(part.text.split())):
+            if words and not _letters(words[0]):
+                taken.append(words.popleft())
+        parts.append(Part(part.aspect, " ".join(taken)))
+    return [*parts, Part(labelled[-1].aspect, " ".join(words))]
+
+
+def _letters(text: str) -> str:
+    """What labelled sentences and references agree in: they differ in case, stops, spaces and <sep>."""
+    return re.sub(r"<sep>|[\W_]", "", text).lower()
+
+
+def _fields(path: Path, count: int) -> Iterator[list[str]]:
+    for number, line in enumerate(read_lines(path), start=1):
+        if line.strip():
+            fields = line.strip().split("\t")
+            if len(fields) != count:
+                raise InputError(
+                    f"{path}, line {number}: expected {count} fields between tabs, not {len(fields)}."
+                )
+            yield fields

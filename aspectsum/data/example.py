@@ -1,0 +1,228 @@
+"""The one form that every corpus is read into, and that every model answers in."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from aspectsum.errors import InputError
+
+ViewName = Literal["joint", "per_aspect"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stretch of text about one aspect.
+
+    Attributes:
+        aspect: None where the text has no label.
+        alternatives: Other reference texts that are as good as `text`.
+    """
+
+    aspect: str | None
+    text: str
+    alternatives: tuple[str, ...] = field(default=(), repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "aspect": self.aspect,
+            "text": [self.text, *self.alternatives] if self.alternatives else self.text,
+        }
+
+
+@dataclass
+class Summary:
+    """What a model wrote.
+
+    Attributes:
+        absent: Requested aspects that were left out, because the documents do not speak of them.
+        id: The id of the example that it summarizes.
+    """
+
+    parts: list[Part]
+    absent: list[str] = field(default_factory=list)
+    id: str = ""
+
+    @property
+    def text(self) -> str:
+        return join(self.parts)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_json(self) -> dict[str, Any]:
+        parts = [part.to_json() for part in self.parts]
+        return {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent}
+
+
+@dataclass(frozen=True, init=False)
+class Example:
+    """Documents, and what is known about their summary. The arguments take the forms of docs/data.md.
+
+    Attributes:
+        summary: The reference's parts, in order.
+        absent: The aspects whose part was given as blank.
+        aspects: The request. None stands for the default; an empty request stays empty in training too.
+        segments: The source as labelled parts, to score a segmentation against.
+        origin: The file and line that it was read from.
+    """
+
+    documents: tuple[str, ...]
+    summary: tuple[Part, ...]
+    absent: tuple[str, ...]
+    aspects: tuple[str, ...] | None
+    segments: tuple[Part, ...]
+    id: str
+    origin: str = field(compare=False, repr=False)
+
+    def __init__(
+        self,
+        documents: str | Sequence[str],
+        summary: str | Mapping[str, Any] | Sequence[Part | Mapping[str, Any]] | None = None,
+        *,
+        aspects: str | Sequence[str] | None = None,
+        segments: Sequence[Part | Mapping[str, Any]] | None = None,
+        id: str | int = "",
+        origin: str = "",
+    ) -> None:
+        parts = parse_parts(summary, "summary")
+        written = tuple(part for part in parts if part.text)
+        if len({part.aspect is None for part in written}) > 1:
+            raise InputError("some parts of 'summary' have an aspect and some have none. Label all, or none.")
+        blank = {part.aspect for part in parts if part.aspect} - {part.aspect for part in written}
+        values = {
+            "documents": _texts(documents, "documents"),
+            "summary": written,
+            "absent": tuple(sorted(blank)),
+            "aspects": None if aspects is None else tuple(map(_name, _texts(aspects, "aspects"))),
+            "segments": tuple(part for part in parse_parts(segments, "segments") if part.text),
+            "id": str(id),
+            "origin": origin,
+        }
+        if not values["documents"]:
+            raise InputError("'documents' is empty or blank: there is nothing to summarize.")
+        self.__dict__.update(values)
+
+    @property
+    def plan(self) -> tuple[str, ...]:
+        """The reference's labels, in order."""
+        return tuple(part.aspect for part in self.summary if part.aspect is not None)
+
+    @property
+    def place(self) -> str:
+        """How a message points to this example."""
+        return self.origin or (f"example {self.id!r}" if self.id else "")
+
+    def replace(self, **fields: Any) -> "Example":
+        """A copy with other values, given as the attributes hold them."""
+        changed = copy.copy(self)
+        changed.__dict__.update(fields)
+        return changed
+
+    def joint(self) -> list["View"]:
+        """One target that holds all the parts in order."""
+        return [View(self, () if self.aspects == () else self.plan, self.summary)]
+
+    def per_aspect(self) -> list["View"]:
+        """One target for each aspect of the reference."""
+        return [
+            View(self, (aspect,) if aspect else (), parts)
+            for aspect, parts in by_aspect(self.summary).items()
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        summary = [*self.summary, *(Part(aspect, "") for aspect in self.absent)]
+        record: dict[str, Any] = {"id": self.id} if self.id else {}
+        record["documents"] = list(self.documents)
+        if summary:
+            record["summary"] = [part.to_json() for part in summary]
+        if self.aspects is not None:
+            record["aspects"] = list(self.aspects)
+        if self.segments:
+            record["segments"] = [part.to_json() for part in self.segments]
+        return record
+
+
+@dataclass(frozen=True)
+class View:
+    """One sequence to write for an example: what is asked for and, in training, the answer."""
+
+    example: Example
+    request: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+
+def join(parts: Sequence[Part]) -> str:
+    """The parts as one text."""
+    return " ".join(part.text for part in parts if part.text)
+
+
+def by_aspect(parts: Sequence[Part]) -> dict[str | None, tuple[Part, ...]]:
+    """The parts of each aspect, in the order of first mention."""
+    groups: dict[str | None, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(part.aspect, []).append(part)
+    return {aspect: tuple(group) for aspect, group in groups.items()}
+
+
+def references(parts: Sequence[Part]) -> Iterator[tuple[Part, ...]]:
+    """The whole references that `parts` stand for: the n-th takes each part's n-th text, counting round."""
+    texts = [(part.text, *part.alternatives) for part in parts]
+    for n in range(max(map(len, texts), default=1)):
+        yield tuple(Part(part.aspect, own[n % len(own)]) for part, own in zip(parts, texts, strict=True))
+
+
+def parse_parts(value: Any, key: str) -> list[Part]:
+    """The parts of a plain text, of a mapping from aspects to texts, or of a list of parts."""
+    if value is None:
+        return []
+    if isinstance(value, str):
+        return [_part(None, value, key)]
+    if isinstance(value, Mapping):
+        if lower_keys(value).keys() == {"aspect", "text"}:
+            return parse_parts([value], key)
+        return [_part(aspect, text, key) for aspect, text in value.items()]
+    if not isinstance(value, Sequence):
+        raise InputError(f"{key!r} must be a text, a list of parts or a mapping, not {_show(value)}.")
+    parts = []
+    for item in value:
+        fields = item.to_json() if isinstance(item, Part) else item
+        if not isinstance(fields, Mapping) or "text" not in (fields := lower_keys(fields)):
+            raise InputError(f'a part of {key!r} must be {{"aspect": ..., "text": ...}}, not {_show(item)}.')
+        if "aspect" not in fields and len(fields) > 1:
+            raise InputError(f"a part of {key!r} has no 'aspect'. Its keys are: {', '.join(fields)}.")
+        parts.append(_part(fields.get("aspect"), fields["text"], key))
+    return parts
+
+
+def lower_keys(record: Mapping[str, Any]) -> dict[str, Any]:
+    """`record`, with its keys trimmed and in lower case."""
+    return {str(key).strip().lower(): value for key, value in record.items()}
+
+
+def _part(aspect: Any, text: Any, key: str) -> Part:
+    first, *others = _texts(text, key) or ("",)
+    return Part(None if aspect is None else _name(aspect), first, tuple(others))
+
+
+def _texts(value: Any, key: str) -> tuple[str, ...]:
+    """One text or several, trimmed, without the blank ones."""
+    texts = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
+    for text in texts:
+        if not isinstance(text, str | None):
+            raise InputError(f"{key!r} must hold text, not {_show(text)}.")
+    # Half of a surrogate pair, as a cut emoji leaves in JSON, is no character, and tokenizers refuse it.
+    whole = (
+        text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip() for text in texts if text
+    )
+    return tuple(filter(None, whole))
+
+
+def _name(aspect: Any) -> str:
+    if not isinstance(aspect, str) or not aspect.strip():
+        raise InputError(f"an aspect must be a name, not {_show(aspect)}.")
+    return " ".join(aspect.split())
+
+
+def _show(value: Any) -> str:
+    return f"{value!r:.60}"

@@ -1,0 +1,31 @@
+"""The error for a user's mistake."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Data, a setting or a saved model cannot be used. The message names the place, the cause and the way out."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place`, such as a file and a line, in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
+
+
+def require_at_least(least: float, **settings: float | None) -> None:
+    """Refuse any of the named settings that is set and lies below `least`."""
+    for name, value in settings.items():
+        if value is not None and not value >= least:
+            raise InputError(f"{name} must be at least {least}, not {value}.")
+
+
+def require_one_of(choices: Collection[str], **settings: object) -> None:
+    """Refuse any of the named settings that is not among `choices`."""
+    for name, value in settings.items():
+        if value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")

@@ -1,0 +1,57 @@
+"""The metrics of written summaries."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from aspectsum.data.example import Example, Part, Summary, join
+from aspectsum.metrics.base import SummaryMetric
+from aspectsum.metrics.rouge import NAMES, report, score_parts
+
+
+class Rouge(SummaryMetric):
+    """The exact mean of stemmed ROUGE-1, 2, L and Lsum F1, from 0 to 100, overall and for each aspect.
+
+    An aspect is scored on the examples whose reference has it. `update` also takes two lists of plain texts.
+    """
+
+    sums: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setup([])
+
+    def setup(self, aspects: list[str]) -> None:
+        self.rows = {aspect: row for row, aspect in enumerate([None, *aspects])}
+        self.add_sum("sums", len(self.rows), len(NAMES) + 1)  # the scores, and how many were added
+
+    def update(self, summaries: Sequence[Summary | str], examples: Sequence[Example | str]) -> None:
+        for summary, example in zip(summaries, examples, strict=True):
+            prediction = [Part(None, summary)] if isinstance(summary, str) else summary.parts
+            reference = [Part(None, example)] if isinstance(example, str) else example.summary
+            for aspect, scores in score_parts(prediction, reference):
+                if aspect in self.rows:
+                    self.sums[self.rows[aspect]] += self.sums.new_tensor([*scores, 1])
+
+    def compute(self) -> dict[str, Tensor]:
+        scores = report(dict(zip(self.rows, self.sums.cpu().numpy(), strict=True)))
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in scores.items()}
+
+
+class Length(SummaryMetric):
+    """The mean number of words written, and in the references. ROUGE depends on how near the two are."""
+
+    sums: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_sum("sums", 3)
+
+    def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
+        written = sum(len(summary.text.split()) for summary in summaries)
+        wanted = sum(len(join(example.summary).split()) for example in examples)
+        self.sums += self.sums.new_tensor([written, wanted, len(summaries)])
+
+    def compute(self) -> dict[str, Tensor]:
+        return {"words": self.sums[0] / self.sums[2], "reference_words": self.sums[1] / self.sums[2]}

@@ -1,0 +1,1 @@
+"""The base LightningModule and the model families."""

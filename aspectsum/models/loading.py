@@ -1,0 +1,54 @@
+"""Opening a saved model without running code that the caller has not allowed."""
+
+import logging
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from aspectsum.data.files import PathLike
+from aspectsum.errors import located
+from aspectsum.models.storage import SavedModel
+from aspectsum.specs import UntrustedError, from_spec
+
+if TYPE_CHECKING:
+    from aspectsum.models.summarizer import Summarizer
+
+log = logging.getLogger(__name__)
+
+
+def load(
+    path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None
+) -> "Summarizer":
+    """Open a saved folder or a Lightning checkpoint, of either family, in eval mode. It needs no network.
+
+    Args:
+        trust: The modules outside aspectsum from which the model's classes may be imported. A loss or a
+            metric from any other is skipped: summarizing needs none.
+        device: By default the GPU, if there is one.
+    """
+    saved = SavedModel.read(path)
+    with located(str(path)):
+        model = unprepared(saved, [trust] if isinstance(trust, str) else trust).restore(saved)
+    return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
+
+
+def unprepared(saved: SavedModel, trust: Collection[str]) -> "Summarizer":
+    """A model with the settings of `saved`, but for the losses and metrics that may not be imported."""
+    settings: dict[str, Any] = dict(saved.model["init_args"])
+    for key in ("losses", "metrics"):
+        if settings.get(key):
+            settings[key] = allowed(settings[key], key, trust)
+    return from_spec(saved.model | {"init_args": settings}, trust)
+
+
+def allowed(specs: dict[str, Any], key: str, trust: Collection[str]) -> dict[str, Any]:
+    """`specs`, without those that name a class that may not be imported. Each of those gets a notice."""
+    kept = {}
+    for name, spec in specs.items():
+        try:
+            from_spec(spec, trust)
+            kept[name] = spec
+        except UntrustedError as error:
+            log.warning(f"Skipping {key}.{name}: {error}")
+    return kept

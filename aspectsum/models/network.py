@@ -1,0 +1,85 @@
+"""What a model family supplies: a codec between text and tokens, and a network over those tokens."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from aspectsum.data.batch import Batch, Ids
+from aspectsum.decoding import Decoding
+
+
+class SourceText(ABC):
+    """One example's documents, tokenized. Targets go through it too, since their ids may point into it.
+
+    Attributes:
+        cut: How many of the documents' tokens do not fit.
+    """
+
+    cut: int
+
+    @abstractmethod
+    def tokens(self, request: Sequence[str]) -> Ids:
+        """What the encoder reads for `request`."""
+
+    @abstractmethod
+    def encode(self, summary: str) -> tuple[Ids, Ids]:
+        """The tokens of `summary` through the end token, and where each ends in the text (0 if it is not text)."""
+
+    @abstractmethod
+    def decode(self, tokens: Sequence[int]) -> str:
+        """The text of a generated summary."""
+
+
+class Codec(ABC):
+    """A family's tokenizer."""
+
+    @abstractmethod
+    def read(self, documents: Sequence[str]) -> SourceText: ...
+
+
+@dataclass
+class Decoded:
+    """A teacher-forced pass of the decoder. `ModelOutput` describes the fields."""
+
+    states: Tensor
+    target_log_probs: Tensor
+    log_probs: Callable[[], Tensor]
+
+
+class Network(nn.Module, ABC):
+    """An encoder and a decoder. It knows nothing of Lightning, of the probes or of the losses.
+
+    Attributes:
+        hidden_size: The width of the encoder's and the decoder's states.
+        reads_request: Whether the encoder's states depend on the request.
+    """
+
+    hidden_size: int
+    reads_request: bool
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> Tensor:
+        """(batch, source, hidden)"""
+
+    @abstractmethod
+    def decode(self, batch: Batch, memory: Tensor) -> Decoded:
+        """Score `batch.target`, given the encoder's states."""
+
+    def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
+        """The states of `decode`, for a network that has a cheaper way to them alone."""
+        return self.decode(batch, memory).states
+
+    @abstractmethod
+    def search(self, batch: Batch, memory: Tensor, settings: Decoding) -> list[list[int]]:
+        """The tokens of each row's best summary."""
+
+
+def share_budget(lengths: Sequence[int], budget: int) -> list[int]:
+    """How many tokens each document keeps: the short ones all, and the others equal shares of the rest."""
+    kept = list(lengths)
+    for served, index in enumerate(sorted(range(len(lengths)), key=lambda index: (lengths[index], -index))):
+        kept[index] = min(lengths[index], budget // (len(lengths) - served))
+        budget -= kept[index]
+    return kept

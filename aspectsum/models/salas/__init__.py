@@ -1,0 +1,1 @@
+"""SALAS: probes and the aspect information loss on a pretrained transformer."""

@@ -1,0 +1,384 @@
+"""The base LightningModule: what every model family has in common."""
+
+import dataclasses
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Self, get_args
+
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.optim import Optimizer
+
+from aspectsum.data.aspects import Aspects
+from aspectsum.data.batch import Batch, collate
+from aspectsum.data.corpus import Source, read_source
+from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.example import Example, Summary, ViewName
+from aspectsum.data.files import PathLike
+from aspectsum.decoding import Decoding
+from aspectsum.errors import InputError, require_at_least, require_one_of
+from aspectsum.losses import Loss, ModelOutput
+from aspectsum.losses.objective import Objective
+from aspectsum.metrics.base import SummaryMetric
+from aspectsum.models.encoding import ExampleEncoder, Omitted
+from aspectsum.models.evaluation import Evaluation, merge_metrics
+from aspectsum.models.facts import Facts
+from aspectsum.models.inference import Absent, Inference
+from aspectsum.models.loading import load
+from aspectsum.models.network import Codec, Network
+from aspectsum.models.optimization import Optimization, OptimizerName
+from aspectsum.models.probes import Probes, mean_state
+from aspectsum.models.storage import CHECKPOINT_KEY, SavedModel, assign_weights
+from aspectsum.specs import Configurable, to_spec
+
+log = logging.getLogger(__name__)
+
+Documents = str | Sequence[str]
+
+
+class Summarizer(Configurable, LightningModule, ABC):
+    """Trains, evaluates, summarizes and saves. A family supplies `create`, `build` and `default_losses`.
+
+    The aspects come from the training data, so the network is made when `fit` starts, or by `prepare`.
+    """
+
+    network: Network
+    probes: Probes
+    encoder: ExampleEncoder
+    facts: Facts
+    assets: dict[str, str]
+    evaluation: Evaluation
+
+    def __init__(
+        self,
+        *,
+        view: ViewName,
+        learning_rate: float,
+        max_target_tokens: int,
+        request_dropout: float,
+        losses: dict[str, Loss | float | None] | None = None,
+        metrics: dict[str, SummaryMetric | None] | None = None,
+        decoding: Decoding = Decoding(),  # noqa: B008 (it is frozen)
+        omitted_aspects: Omitted = "absent",
+        optimizer: OptimizerName = "adamw",
+        probe_learning_rate: float = 1e-3,
+        weight_decay: float = 0.01,
+        warmup_steps: int | None = None,
+        linear_decay: bool = True,
+        max_grad_norm: float | None = 1.0,
+        decode_validation: bool = False,
+    ) -> None:
+        """
+        Args:
+            view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
+            learning_rate: The network's peak learning rate.
+            max_target_tokens: Training cuts a longer target.
+            request_dropout: The share of training targets that are shown without their request.
+            losses: Merged by name into the defaults: a Loss, a default's new weight, or None to remove one.
+            metrics: Merged by name into the default metrics in the same way.
+            decoding: The settings of the search.
+            omitted_aspects: What it means that a summary has no part for an aspect.
+            optimizer: AdamW, or Adagrad as the pointer-generator paper uses it.
+            probe_learning_rate: The peak learning rate of the probes and of the losses' own parameters.
+            weight_decay: Applied to the network's matrices.
+            warmup_steps: By default 6% of the run, and at most 200.
+            linear_decay: Lower the learning rate to 0 over the run, if its length is known.
+            max_grad_norm: Clip gradients to this norm, unless the Trainer has a `gradient_clip_val`.
+            decode_validation: Also write and score summaries at each validation during `fit`.
+        """
+        super().__init__()
+        require_one_of(get_args(ViewName), view=view)
+        require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
+        require_at_least(2, max_target_tokens=max_target_tokens)
+        if not 0 <= request_dropout <= 1:
+            raise InputError(f"request_dropout must be between 0 and 1, not {request_dropout}.")
+        self.encoding: dict[str, Any] = {
+            "view": view,
+            "max_target_tokens": max_target_tokens,
+            "omitted_aspects": omitted_aspects,
+            "request_dropout": request_dropout,
+        }
+        self.optimization = Optimization(
+            optimizer,
+            learning_rate,
+            probe_learning_rate,
+            weight_decay,
+            warmup_steps,
+            linear_decay,
+            max_grad_norm,
+        )
+        self.losses = Objective(self.default_losses(), losses or {})
+        self.metrics = merge_metrics(metrics or {})
+        self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else decoding
+        self.decode_validation = decode_validation
+        self.data_spec: dict[str, Any] = {}
+        self._validation_labels: list[tuple[Tensor, Tensor, Tensor]] = []
+
+    # What a family supplies
+
+    @abstractmethod
+    def default_losses(self) -> dict[str, Loss]: ...
+
+    @abstractmethod
+    def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
+        """A codec and a network to train on `examples`, and the JSON documents that `build` remakes them from."""
+
+    @abstractmethod
+    def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
+        """The codec and the network of a saved model, offline. The weights are assigned afterwards."""
+
+    # Using a model
+
+    @property
+    def aspects(self) -> list[str]:
+        """The names that this model knows."""
+        return list(self.facts.aspects) if self.is_prepared else []
+
+    def summarize(
+        self,
+        documents: Documents,
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        **decoding: Any,
+    ) -> Summary:
+        """Summarize one input, which is a text or several.
+
+        Args:
+            aspects: The request, in order. Without one, the model chooses.
+            absent: Skip a requested aspect that the documents do not speak of, or write it regardless.
+            decoding: Fields of `Decoding` to change for this call.
+        """
+        return self.inference(**decoding).summarize([Example(documents, aspects=aspects)], absent)[0]
+
+    def summarize_many(
+        self,
+        examples: Source | Iterable[Example | Documents],
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        **decoding: Any,
+    ) -> list[Summary]:
+        """Summarize a file, Examples, or plain inputs, in batches. The summaries keep the input's order and ids.
+
+        `aspects` is the request of every input that has none of its own. See `summarize` for the rest.
+        """
+        inputs = read_source(examples, plain_inputs=True)
+        if aspects is not None:
+            inputs = [e if e.aspects else Example(e.documents, aspects=aspects, id=e.id) for e in inputs]
+        return self.inference(**decoding).summarize(inputs, absent)
+
+    def detect(self, documents: Documents) -> dict[str, float]:
+        """For each aspect, the probability that the documents speak of it."""
+        return dict(zip(self.aspects, self.inference().detect([Example(documents)])[0].tolist(), strict=True))
+
+    def inference(self, **decoding: Any) -> Inference:
+        self._require_prepared()
+        return Inference(self, self.facts.complete(dataclasses.replace(self.decoding, **decoding)))
+
+    # Making, saving and restoring
+
+    @property
+    def is_prepared(self) -> bool:
+        return hasattr(self, "facts")
+
+    def prepare(self, data: AspectDataModule) -> Self:
+        """Check the data and the losses, and make the network if there is none yet. `fit` calls this."""
+        to_spec(self)  # a setting that cannot be stored fails now, not at the first checkpoint
+        examples = data.examples("train")
+        aspects = self.encoder.aspects if self.is_prepared else data.aspects()
+        data.check(aspects)
+        self.losses.check(labelled=any(example.plan for example in examples))
+        if not self.is_prepared:
+            with torch.random.fork_rng(devices=[]):
+                # From the run's seed, whatever a loss or anything else has drawn since it was set.
+                torch.default_generator.manual_seed(torch.initial_seed())
+                self._assemble(Facts(aspects.names), *self.create(examples, aspects))
+        rows = [item[0] for item in data.encoded("train", self.encoder)]
+        if not self.facts.trained_probes:
+            self.probes.start_at_prior(rows)
+        self.facts.learn_from(rows, self.encoder.request_dropout, self.losses.probes)
+        self.data_spec = data.spec()
+        log.info(self.encoder.account(rows))
+        return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so
+
+    def save(self, folder: PathLike) -> None:
+        """Write a folder that `aspectsum.load` opens anywhere. A model that is there moves to `folder.1`."""
+        self._saved().write(folder)
+
+    def restore(self, saved: SavedModel) -> Self:
+        """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
+        facts = Facts(**saved.facts)
+        with torch.random.fork_rng(devices=[]):
+            self._assemble(facts, saved.assets, *self.build(saved.assets, Aspects(facts.aspects)))
+        # A loss may have been added or removed since, so the losses' parameters are matched by name.
+        own = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
+        stored = {
+            name: w for name, w in saved.weights.items() if name in own or not name.startswith("losses.")
+        }
+        assign_weights(self, own | stored)
+        self.data_spec = saved.data
+        return self
+
+    @classmethod
+    def load_from_checkpoint(cls, path: PathLike, trust: Collection[str] = ()) -> "Summarizer":  # type: ignore[override]
+        """`aspectsum.load`, which also trusts this class's own module."""
+        return load(path, trust=[cls.__module__, *trust])
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._require_finite(
+            torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight"
+        )
+        checkpoint[CHECKPOINT_KEY] = self._saved().header()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = self.restore(SavedModel.from_checkpoint(checkpoint)).state_dict()
+
+    def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
+        self.facts, self.assets, self.network = facts, assets, network.train(self.training)
+        self.encoder = ExampleEncoder(codec, Aspects(facts.aspects), **self.encoding)
+        self.probes = Probes(network.hidden_size, len(facts.aspects))
+        self.losses.setup(network.hidden_size, facts.aspects)
+
+    def _saved(self) -> SavedModel:
+        self._require_prepared()
+        return SavedModel(to_spec(self), self.data_spec, to_spec(self.facts), self.assets, self.state_dict())
+
+    def _require_prepared(self) -> None:
+        if not self.is_prepared:
+            raise InputError("This model is untrained. Fit it, or open a trained one with aspectsum.load.")
+
+    # Training
+
+    def forward(self, batch: Batch) -> ModelOutput:
+        memory = self.network.encode(batch)
+        decoded = self.network.decode(batch, memory)
+        return ModelOutput(
+            encoder_states=memory,
+            encoder_mask=batch.source_mask,
+            decoder_states=decoded.states,
+            decoder_mask=batch.target_mask,
+            target_log_probs=decoded.target_log_probs,
+            log_probs=decoded.log_probs,
+            summary_logits=self.probes.summary(decoded.states),
+            consistency_logits=self.probes.consistency(decoded.states),
+            probe_documents=lambda: self.probes.document(self._document_states(batch, memory)),
+        )
+
+    def _document_states(self, batch: Batch, memory: Tensor) -> Tensor:
+        """h_doc. A request names the very aspects that φ is to find, so rows with one are read again without."""
+        states = mean_state(memory, batch.source_mask)
+        requested = [index for index, row in enumerate(batch.rows) if len(row.request)]
+        if self.network.reads_request and requested:
+            plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device)
+            states[requested] = mean_state(self.network.encode(plain), plain.source_mask)
+        return states
+
+    def compute_loss(self, output: ModelOutput, batch: Batch) -> Tensor:
+        """This batch's part of the loss of its optimizer step. Override it to change what is trained."""
+        values = self.losses(output, batch)
+        for name, value in values.items():
+            self._log(name, value, batch.counts[self.losses.active[name].mean_over])
+        return self.losses.share_of_step(values, batch)
+
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            raise InputError("aspectsum runs on one device. Set trainer.devices to 1.")
+        if stage == "fit":
+            self.prepare(self._data())
+            log.info(f"Losses: {self.losses}")
+
+    def training_step(self, batch: Batch, index: int) -> Tensor:
+        loss = self.compute_loss(self(batch), batch)
+        if index % max(1, self.trainer.log_every_n_steps) == 0:  # the check waits for the device
+            self._require_finite(loss, "The loss")
+        loss = loss * self.trainer.accumulate_grad_batches  # Lightning divides by it
+        self._log("loss", loss, len(batch))
+        return loss
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        heads = [weight for name, weight in self.named_parameters() if not name.startswith("network.")]
+        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
+        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
+        optimizer = self.optimization.make_optimizer(self.network, heads, fused)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = self.optimization.make_schedule(optimizer, steps if steps > 0 else float("inf"))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Lightning's own clipping refuses a fused optimizer under mixed precision."""
+        limit = self.optimization.max_grad_norm if gradient_clip_val is None else gradient_clip_val
+        if limit and gradient_clip_algorithm == "value":
+            torch.nn.utils.clip_grad_value_(self.parameters(), limit)
+        elif limit:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
+
+    def _log(self, name: str, value: Tensor, count: int) -> None:
+        if self._trainer is not None and count:
+            split = "train" if self.training else "val"
+            self.log(f"{split}/{name}", value, batch_size=count, prog_bar=name in ("loss", "nll"))
+
+    def _require_finite(self, values: Tensor, what: str) -> None:
+        if not values.isfinite().all():
+            raise InputError(
+                f"{what} is not finite at step {self.global_step}, so training stops; earlier checkpoints are "
+                "intact. Lower the learning rate, or use the precision bf16-mixed or 32-true."
+            )
+
+    def _data(self) -> AspectDataModule:
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if not isinstance(data, AspectDataModule):
+            raise InputError(
+                "Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data)."
+            )
+        return data
+
+    # Evaluation
+
+    def validation_step(self, batch: Batch) -> None:
+        output = self(batch)
+        self.compute_loss(output, batch)
+        tokens = batch.counts["tokens"]
+        # Apart from the losses, so that no change to them changes which checkpoint is the best.
+        self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
+        if "document" in self.facts.trained_probes:
+            self._validation_labels.append(
+                (output.document_logits, batch.document_aspects, batch.known_aspects)
+            )
+
+    def on_validation_epoch_end(self) -> None:
+        batches, self._validation_labels = self._validation_labels, []
+        fitting = self.trainer.state.fn == "fit"
+        if fitting and batches and not self.trainer.sanity_checking:
+            logits, present, known = map(torch.cat, zip(*batches, strict=True))
+            self.log("val/probe_saturation", self.probes.calibrate(logits, present, known))
+        if not fitting or (self.decode_validation and not self.trainer.sanity_checking):
+            self.evaluation = Evaluation(self)
+            self.evaluation.update(self._data().examples("val"))
+            self._log_scores("val")
+
+    def on_test_start(self) -> None:
+        self._require_prepared()
+        self.evaluation = Evaluation(self)
+        for example in self._data().examples("test"):
+            self.encoder.aspects.respell(example)
+
+    def test_step(self, examples: list[Example]) -> None:
+        self.evaluation.update(examples)
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def predict_step(self, examples: list[Example]) -> list[Summary]:
+        return self.summarize_many(examples)
+
+    def _log_scores(self, split: str) -> None:
+        self.log_dict({f"{split}/{name}": value for name, value in self.evaluation.scores().items()})

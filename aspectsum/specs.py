@@ -1,0 +1,95 @@
+"""Objects as `class_path` and `init_args`: how settings are stored without pickle."""
+
+import dataclasses
+import importlib
+import inspect
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from aspectsum.errors import InputError
+
+
+class UntrustedError(InputError):
+    """A stored class comes from a module that the caller has not allowed."""
+
+
+class Configurable:
+    """Remembers the arguments that it was made with, so that `to_spec` can store it."""
+
+    init_args: dict[str, Any]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        signature = inspect.signature(cls.__init__)
+        bound = signature.bind_partial(self, *args, **kwargs)
+        bound.apply_defaults()  # so that a later change of a default does not change a stored model
+        arguments: dict[str, Any] = {}
+        for name, value in list(bound.arguments.items())[1:]:
+            kind = signature.parameters[name].kind
+            if kind is inspect.Parameter.VAR_KEYWORD:
+                arguments |= value
+            elif kind is not inspect.Parameter.VAR_POSITIONAL:
+                arguments[name] = value
+        self.__dict__["init_args"] = arguments
+        return self
+
+
+def to_spec(value: Any) -> Any:
+    """`value` as plain JSON data. Paths become absolute, so that they name the same file from any folder."""
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Configurable):
+        class_path = f"{type(value).__module__}.{type(value).__qualname__}"
+        if class_path.startswith("aspectsum."):
+            class_path = _public_path(type(value))
+        return {"class_path": class_path, "init_args": to_spec(value.init_args)}
+    if isinstance(value, os.PathLike):
+        return str(Path(value).absolute())
+    if dataclasses.is_dataclass(value):
+        return {field.name: to_spec(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {key: to_spec(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_spec(item) for item in value]
+    raise InputError(
+        f"A setting of type {type(value).__name__} cannot be stored with the model. "
+        "Pass numbers, text, paths, lists or dicts, and make other objects inside the class."
+    )
+
+
+def from_spec(spec: Any, trust: Collection[str] = ()) -> Any:
+    """The inverse of `to_spec`. It imports only from this package and from the modules in `trust`."""
+    if isinstance(spec, list):
+        return [from_spec(item, trust) for item in spec]
+    if not isinstance(spec, dict):
+        return spec
+    if "class_path" not in spec:
+        return {key: from_spec(item, trust) for key, item in spec.items()}
+    return find_class(spec["class_path"], trust)(**from_spec(spec.get("init_args", {}), trust))
+
+
+def find_class(class_path: str, trust: Collection[str]) -> type:
+    """The Configurable class that `class_path` names, if its module is ours or trusted."""
+    module, _, name = class_path.rpartition(".")
+    if not any(f"{module}.".startswith(f"{allowed}.") for allowed in ("aspectsum", *trust)):
+        raise UntrustedError(
+            f"{class_path} is not part of aspectsum, and importing it runs its code. "
+            f"To allow that, pass trust=[{module!r}] or --trust {module}."
+        )
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Cannot import {class_path}: {error}.") from error
+    if not (isinstance(found, type) and issubclass(found, Configurable)):
+        raise InputError(f"{class_path} is not a model, loss, metric, corpus or other part of aspectsum.")
+    return found
+
+
+def _public_path(cls: type) -> str:
+    """The shortest path of one of our classes. Unlike the name of its file, that does not change."""
+    packages = cls.__module__.split(".")
+    modules = (".".join(packages[:depth]) for depth in range(1, len(packages) + 1))
+    module = next(m for m in modules if getattr(importlib.import_module(m), cls.__name__, None) is cls)
+    return f"{module}.{cls.__name__}"
