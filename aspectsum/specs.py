@@ -35,6 +35,10 @@ class Configurable:
         self.__dict__["init_args"] = arguments
         return self
 
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        """A copy gets `init_args` with the rest of its state. torchmetrics would pass `__new__` a name here."""
+        return ()
+
 
 def to_spec(value: Any) -> Any:
     """`value` as plain JSON data. Paths become absolute, so that they name the same file from any folder."""

@@ -15,7 +15,7 @@ data:
     init_args: {size: 1300, seed: 0}
   test:
     class_path: aspectsum.data.ProductReviews
-    init_args: {size: 100, seed: 1}
+    init_args: {size: 100, seed: 5}
   val_share: 0.08
 trainer:
   max_epochs: 1

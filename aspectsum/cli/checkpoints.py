@@ -4,20 +4,31 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from aspectsum.data.files import staged
+from aspectsum.errors import InputError
 
 
 class WholeCheckpointIO(TorchCheckpointIO):
     """Renames a finished file into place. Lightning's own copies it there when /tmp is on another disk."""
 
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
-    ) -> None:
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
         with staged(path) as draft, draft.open("wb") as file:
             torch.save(checkpoint, file)
+
+
+class RequireLogged(Callback):
+    """Stops with the names to choose from if the monitored value does not exist."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if not trainer.sanity_checking and self.name not in trainer.callback_metrics:
+            raise InputError(f"{self.name} is not logged. Monitor one of: {', '.join(trainer.callback_metrics)}.")
 
 
 class BestCheckpoint(ModelCheckpoint):
@@ -31,7 +42,7 @@ class BestCheckpoint(ModelCheckpoint):
             self.best_model_path, self.best_model_score = path, score
             self._earlier = path, score
 
-    def check_monitor_top_k(self, trainer: Any, current: torch.Tensor | None = None) -> bool:
+    def check_monitor_top_k(self, trainer: Trainer, current: torch.Tensor | None = None) -> bool:
         if self._earlier and current is not None:
             earlier = float(self._earlier[1])
             if not (current < earlier if self.mode == "min" else current > earlier):

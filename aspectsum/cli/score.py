@@ -45,9 +45,7 @@ def score_files(predictions: Path, references: Path) -> dict[str, float]:
     sums = {aspect: np.zeros(len(NAMES) + 1) for aspect in [None, *aspects.names]}
     for written, wanted in progress(pairs, "Scoring"):
         if not wanted.parts:
-            raise InputError(
-                f"{references}, line {wanted.line}: the reference is empty, but its prediction is not."
-            )
+            raise InputError(f"{references}, line {wanted.line}: the reference is empty, but its prediction is not.")
         for aspect, scores in score_parts(written.parts, wanted.parts):
             sums[aspect and aspects.spell(aspect)] += (*scores, 1)
     return report(sums)
@@ -81,9 +79,7 @@ def _pair_by_id(
             if counts[entry.id] > 1:
                 raise InputError(f"{path}, line {entry.line}: the id {entry.id!r} occurs more than once.")
             if entry.id not in known:
-                raise InputError(
-                    f"{path}, line {entry.line}: {other_path} has no summary with the id {entry.id!r}."
-                )
+                raise InputError(f"{path}, line {entry.line}: {other_path} has no summary with the id {entry.id!r}.")
     by_id = {entry.id: entry for entry in wanted}
     return [(entry, by_id[entry.id]) for entry in written]
 
@@ -97,19 +93,9 @@ def _read(path: Path) -> list[_Entry]:
         with located(f"{path}, line {number}"):
             key = next((key for key in ("parts", "summary", "text") if key in record), None)
             if key is None and "documents" not in record:
-                raise InputError(
-                    f"there is no 'summary' or 'text'. The keys are: {', '.join(record) or 'none'}."
-                )
-            parts = [
-                part for part in parse_parts(record.get(key or "summary"), key or "summary") if part.text
-            ]
+                raise InputError(f"there is no 'summary' or 'text'. The keys are: {', '.join(record) or 'none'}.")
+            parts = [part for part in parse_parts(record.get(key or "summary"), key or "summary") if part.text]
         # An example's id defaults to its line number, and its prediction carries that.
-        id = (
-            record.get("id")
-            if record.get("id") not in (None, "")
-            else number
-            if "documents" in record
-            else None
-        )
+        id = record.get("id") if record.get("id") not in (None, "") else number if "documents" in record else None
         entries.append(_Entry(number, None if id is None else str(id), parts))
     return entries

@@ -13,18 +13,14 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser = Parser(command, __doc__)
     parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
     parser.add_argument("files", metavar="FILE", nargs="+")
-    parser.add_argument(
-        "--aspect", action="append", metavar="NAME", help="an aspect to write about; may be repeated"
-    )
+    parser.add_argument("--aspect", action="append", metavar="NAME", help="an aspect to write about; may be repeated")
     parser.add_argument(
         "--absent",
         choices=["skip", "write"],
         default="skip",
         help="what to do with a requested aspect that the documents do not speak of (default: skip)",
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print the text, its parts and the absent aspects"
-    )
+    parser.add_argument("--json", action="store_true", help="print the text, its parts and the absent aspects")
     add_trust(parser)
     options = parser.parse_intermixed_args(arguments)
 

@@ -28,9 +28,7 @@ def score_table(scores: Mapping[str, float]) -> str:
     for columns, members in sections:
         headings = {column: _HEADINGS.get(column, column.replace("_", " ")) for column in columns}
         for label, cells in [("", headings), *((labels[row], rows[row]) for row in members)]:
-            padded = (
-                cells.get(column, "").rjust(max(len(heading), 6)) for column, heading in headings.items()
-            )
+            padded = (cells.get(column, "").rjust(max(len(heading), 6)) for column, heading in headings.items())
             lines.append("  ".join(itertools.chain([label.ljust(margin)], padded)).rstrip())
         lines.append("")
     return "\n".join(lines).rstrip()
@@ -52,7 +50,4 @@ def _label(row: str, rows: Mapping[str, object]) -> str:
     parent, _, rest = row.partition("/")
     if rest and parent in rows:
         return "  " + printable(rest.replace("per_aspect", "per aspect"))
-    return (
-        printable(row.replace("/", ": ").replace("_plan", " plan").replace("per_aspect", "per aspect"))
-        or "summary"
-    )
+    return printable(row.replace("/", ": ").replace("_plan", " plan").replace("per_aspect", "per aspect")) or "summary"

@@ -17,7 +17,7 @@ Unit = Literal["tokens", "examples", "labelled_tokens", "labelled_examples"]
 NO_ASPECT = -1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Encoded:
     """One row of a batch, unpadded. `Batch` describes the fields that they share.
 

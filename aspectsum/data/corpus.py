@@ -30,8 +30,9 @@ def read_source(source: Source | Iterable[Any], plain_inputs: bool = False) -> l
     """
     if isinstance(source, str | os.PathLike):
         return read_examples(source)
+    items: Iterable[Any] = source() if callable(source) else source
     examples = []
-    for number, item in enumerate(source() if callable(source) else source, start=1):
+    for number, item in enumerate(items, start=1):
         with located(f"example {number}"):
             if not (plain_inputs or isinstance(item, Example)):
                 raise InputError(f"expected an aspectsum.Example, not a {type(item).__name__}.")

@@ -122,7 +122,7 @@ class AspectDataModule(Configurable, LightningDataModule):
     def setup(self, stage: str) -> None:
         if self.trainer is not None and stage == "fit":
             # An epoch's batches are planned when its loader is made.
-            self.trainer.reload_dataloaders_every_n_epochs = 1
+            self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
 
     def train_dataloader(self) -> DataLoader[Batch]:
         assert self.trainer is not None
@@ -153,9 +153,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         name = source if isinstance(source, Path) else f"The {split} data"
         usable = examples if split == "predict" else [example for example in examples if example.summary]
         if not usable:
-            raise InputError(
-                f"{name}: no example has a 'summary'." if examples else f"{name} holds no examples."
-            )
+            raise InputError(f"{name}: no example has a 'summary'." if examples else f"{name} holds no examples.")
         if left := len(examples) - len(usable):
             log.warning(f"{name}: {left} of {len(examples)} examples have no summary, and are left out.")
         return usable

@@ -10,7 +10,7 @@ from aspectsum.errors import InputError
 ViewName = Literal["joint", "per_aspect"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Part:
     """A stretch of text about one aspect.
 
@@ -55,7 +55,7 @@ class Summary:
         return {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent}
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(init=False)
 class Example:
     """Documents, and what is known about their summary. The arguments take the forms of docs/data.md.
 
@@ -85,23 +85,18 @@ class Example:
         id: str | int = "",
         origin: str = "",
     ) -> None:
-        parts = parse_parts(summary, "summary")
-        written = tuple(part for part in parts if part.text)
-        if len({part.aspect is None for part in written}) > 1:
-            raise InputError("some parts of 'summary' have an aspect and some have none. Label all, or none.")
-        blank = {part.aspect for part in parts if part.aspect} - {part.aspect for part in written}
-        values = {
-            "documents": _texts(documents, "documents"),
-            "summary": written,
-            "absent": tuple(sorted(blank)),
-            "aspects": None if aspects is None else tuple(map(_name, _texts(aspects, "aspects"))),
-            "segments": tuple(part for part in parse_parts(segments, "segments") if part.text),
-            "id": str(id),
-            "origin": origin,
-        }
-        if not values["documents"]:
+        self.documents = _texts(documents, "documents")
+        if not self.documents:
             raise InputError("'documents' is empty or blank: there is nothing to summarize.")
-        self.__dict__.update(values)
+        parts = parse_parts(summary, "summary")
+        self.summary = tuple(part for part in parts if part.text)
+        if len({part.aspect is None for part in self.summary}) > 1:
+            raise InputError("some parts of 'summary' have an aspect and some have none. Label all, or none.")
+        self.absent = tuple(sorted({part.aspect for part in parts if part.aspect} - set(self.plan)))
+        self.aspects = None if aspects is None else tuple(map(_name, _texts(aspects, "aspects")))
+        self.segments = tuple(part for part in parse_parts(segments, "segments") if part.text)
+        self.id = str(id)
+        self.origin = origin
 
     @property
     def plan(self) -> tuple[str, ...]:
@@ -116,7 +111,7 @@ class Example:
     def replace(self, **fields: Any) -> "Example":
         """A copy with other values, given as the attributes hold them."""
         changed = copy.copy(self)
-        changed.__dict__.update(fields)
+        vars(changed).update(fields)
         return changed
 
     def joint(self) -> list["View"]:
@@ -125,10 +120,7 @@ class Example:
 
     def per_aspect(self) -> list["View"]:
         """One target for each aspect of the reference."""
-        return [
-            View(self, (aspect,) if aspect else (), parts)
-            for aspect, parts in by_aspect(self.summary).items()
-        ]
+        return [View(self, (aspect,) if aspect else (), parts) for aspect, parts in by_aspect(self.summary).items()]
 
     def to_json(self) -> dict[str, Any]:
         summary = [*self.summary, *(Part(aspect, "") for aspect in self.absent)]
@@ -212,9 +204,7 @@ def _texts(value: Any, key: str) -> tuple[str, ...]:
         if not isinstance(text, str | None):
             raise InputError(f"{key!r} must hold text, not {_show(text)}.")
     # Half of a surrogate pair, as a cut emoji leaves in JSON, is no character, and tokenizers refuse it.
-    whole = (
-        text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip() for text in texts if text
-    )
+    whole = (text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip() for text in texts if text)
     return tuple(filter(None, whole))
 
 

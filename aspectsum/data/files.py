@@ -44,9 +44,7 @@ def read_records(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
                 "Each line must hold one whole JSON object."
             ) from None
         if not isinstance(record, dict):
-            raise InputError(
-                f"{path}, line {number}: each line must hold one JSON object, not {record!r:.40}."
-            )
+            raise InputError(f"{path}, line {number}: each line must hold one JSON object, not {record!r:.40}.")
         yield number, lower_keys(record)
 
 

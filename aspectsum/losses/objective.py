@@ -78,9 +78,7 @@ class Objective(nn.ModuleDict):
         values = {name: loss(output, batch) for name, loss in self.active.items()}
         for name, value in values.items():
             if not isinstance(value, Tensor) or value.dim():
-                raise InputError(
-                    f"The loss `{name}` must return a scalar tensor: take a mean in its forward."
-                )
+                raise InputError(f"The loss `{name}` must return a scalar tensor: take a mean in its forward.")
         return values
 
     def share_of_step(self, values: Mapping[str, Tensor], batch: Batch) -> Tensor:

@@ -27,10 +27,8 @@ class Detection(Metric):
             "micro": self.counts.sum(dim=1, keepdim=True),
             "macro": self.counts[:, self.counts.any(dim=0)],
         }
-        scores = {}
+        scores: dict[str, Tensor] = {}
         for average, (correct, predicted, present) in averages.items():
             totals = {"precision": predicted, "recall": present, "f1": (predicted + present) / 2}
-            scores |= {
-                f"{average}_{name}": 100 * (correct / n.clamp(min=0.5)).mean() for name, n in totals.items()
-            }
+            scores |= {f"{average}_{name}": 100 * (correct / n.clamp(min=0.5)).mean() for name, n in totals.items()}
         return scores

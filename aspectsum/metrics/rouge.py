@@ -67,12 +67,8 @@ def report(sums: Mapping[str | None, np.ndarray]) -> dict[str, float]:
     "per_aspect" is the mean over all pairs of an example and an aspect, as the pointer-generator paper reports.
     """
     aspects = {f"{aspect}/": row for aspect, row in sums.items() if aspect is not None and row[-1]}
-    rows = (
-        {"": sums[None]}
-        | ({"per_aspect/": np.sum(list(aspects.values()), axis=0)} if aspects else {})
-        | aspects
-    )
-    means = {}
+    rows = {"": sums[None]} | ({"per_aspect/": np.sum(list(aspects.values()), axis=0)} if aspects else {}) | aspects
+    means: dict[str, float] = {}
     for prefix, (*totals, count) in rows.items():
         means |= {prefix + name: float(total / count) for name, total in zip(NAMES, totals, strict=True)}
         means[prefix + "count"] = int(count)
@@ -88,9 +84,7 @@ def words(text: str, unicode: bool = True) -> list[str]:
 
 def _score_pair(prediction: str, reference: str) -> Scores:
     unicode = _beyond_ascii(reference, _STRAY_IN_REFERENCE) or _beyond_ascii(prediction, _STRAY_IN_PREDICTION)
-    predicted, wanted = (
-        [words(each, unicode) for each in sentences(text)] for text in (prediction, reference)
-    )
+    predicted, wanted = ([words(each, unicode) for each in sentences(text)] for text in (prediction, reference))
     all_predicted, all_wanted = ([word for each in text for word in each] for text in (predicted, wanted))
     ngrams = _NGRAMS.score(all_wanted, all_predicted)
     hits = lcs_length(all_wanted, all_predicted), union_lcs_hits(wanted, predicted)

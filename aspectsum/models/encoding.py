@@ -33,9 +33,7 @@ class ExampleEncoder:
             example = self.aspects.respell(given)
             source = self.codec.read(example.documents)
             for view in example.joint() if self.view == "joint" else example.per_aspect():
-                items.append(
-                    [self.row(source, replace(view, parts=parts)) for parts in references(view.parts)]
-                )
+                items.append([self.row(source, replace(view, parts=parts)) for parts in references(view.parts)])
         return items
 
     def row(self, source: SourceText, view: View) -> Encoded:
@@ -50,9 +48,7 @@ class ExampleEncoder:
             target=target[: self.max_target_tokens],
             target_aspects=labels[: self.max_target_tokens],
             summary_length=len(target),
-            aspect_lengths=np.bincount(labels[labels != NO_ASPECT], minlength=len(self.aspects)).astype(
-                np.int32
-            ),
+            aspect_lengths=np.bincount(labels[labels != NO_ASPECT], minlength=len(self.aspects)).astype(np.int32),
             document_aspects=present,
             known_aspects=known,
         )

@@ -22,9 +22,7 @@ def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, Summ
     defaults = {"rouge": Rouge(), "length": Length()}
     for name, metric in changes.items():
         if not isinstance(metric, SummaryMetric) and (metric is not None or name not in defaults):
-            raise InputError(
-                f"metrics.{name} must be a SummaryMetric: the defaults are {', '.join(defaults)}."
-            )
+            raise InputError(f"metrics.{name} must be a SummaryMetric: the defaults are {', '.join(defaults)}.")
     return {name: metric for name, metric in (defaults | dict(changes)).items() if metric is not None}
 
 

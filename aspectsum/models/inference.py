@@ -19,7 +19,7 @@ from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError, located, require_one_of
 from aspectsum.models.network import SourceText
 from aspectsum.models.probes import mean_state
-from aspectsum.progress import progress
+from aspectsum.progress import counter, progress
 
 if TYPE_CHECKING:
     from aspectsum.models.summarizer import Summarizer
@@ -105,15 +105,11 @@ class Inference:
     def _readings(self, examples: Sequence[Example], description: str) -> Iterator[tuple[list[int], Reading]]:
         """Batches of inputs with similar lengths, with their positions in `examples`."""
         inputs = [self._input(example) for example in examples]
-        sources = [
-            self.model.encoder.codec.read(example.documents) for example in progress(inputs, "Encoding")
-        ]
+        sources = [self.model.encoder.codec.read(example.documents) for example in progress(inputs, "Encoding")]
         if cut := [source.cut for source in sources if source.cut]:
-            log.warning(
-                f"{len(cut)} of {len(inputs)} inputs are cut to max_source_tokens, by {sum(cut)} tokens."
-            )
+            log.warning(f"{len(cut)} of {len(inputs)} inputs are cut to max_source_tokens, by {sum(cut)} tokens.")
         costs = [self._cost(example, source) for example, source in zip(inputs, sources, strict=True)]
-        with progress(None, description, len(inputs)) as bar:
+        with counter(description, len(inputs)) as bar:
             for group in group_by_length(costs, len(inputs), self.settings.batch_tokens):
                 yield group, Reading(self.model, [inputs[i] for i in group], [sources[i] for i in group])
                 bar.update(len(group))
@@ -137,9 +133,7 @@ class Inference:
             if example.aspects and absent == "skip" and self.can_detect:
                 missing = self._names(reading.probabilities[index] < self.model.probes.floors)
                 summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
-            views += [
-                (index, View(example, request)) for request in self._requests(reading, index, summary.absent)
-            ]
+            views += [(index, View(example, request)) for request in self._requests(reading, index, summary.absent)]
         if views:
             for (index, _), parts in zip(views, self._write(reading, views), strict=True):
                 summaries[index].parts += parts
@@ -165,9 +159,7 @@ class Inference:
         batch = reading.batch(views)
         memory = reading.memory([index for index, _ in views], batch)
         found = self.model.network.search(batch, memory, self.settings)
-        texts = [
-            reading.sources[index].decode(tokens) for (index, _), tokens in zip(views, found, strict=True)
-        ]
+        texts = [reading.sources[index].decode(tokens) for (index, _), tokens in zip(views, found, strict=True)]
         # With one aspect asked for, the whole text is about it.
         asked = [view.request[0] if len(set(view.request)) == 1 else None for _, view in views]
         parts = [[Part(aspect, text)] if text else [] for aspect, text in zip(asked, texts, strict=True)]

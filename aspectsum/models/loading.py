@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def load(
-    path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None
-) -> "Summarizer":
+def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> "Summarizer":
     """Open a saved folder or a Lightning checkpoint, of either family, in eval mode. It needs no network.
 
     Args:
@@ -28,27 +26,30 @@ def load(
         device: By default the GPU, if there is one.
     """
     saved = SavedModel.read(path)
+    skipped: dict[str, str] = {}
     with located(str(path)):
-        model = unprepared(saved, [trust] if isinstance(trust, str) else trust).restore(saved)
+        model = unprepared(saved, [trust] if isinstance(trust, str) else trust, skipped).restore(saved)
+    for name, reason in skipped.items():
+        log.warning(f"Skipping {name}: {reason}")
     return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
 
 
-def unprepared(saved: SavedModel, trust: Collection[str]) -> "Summarizer":
+def unprepared(saved: SavedModel, trust: Collection[str], skipped: dict[str, str]) -> "Summarizer":
     """A model with the settings of `saved`, but for the losses and metrics that may not be imported."""
     settings: dict[str, Any] = dict(saved.model["init_args"])
     for key in ("losses", "metrics"):
         if settings.get(key):
-            settings[key] = allowed(settings[key], key, trust)
+            settings[key] = allowed(settings[key], key, trust, skipped)
     return from_spec(saved.model | {"init_args": settings}, trust)
 
 
-def allowed(specs: dict[str, Any], key: str, trust: Collection[str]) -> dict[str, Any]:
-    """`specs`, without those that name a class that may not be imported. Each of those gets a notice."""
+def allowed(specs: dict[str, Any], key: str, trust: Collection[str], skipped: dict[str, str]) -> dict[str, Any]:
+    """`specs`, without those that name a class that may not be imported. They and the reason go to `skipped`."""
     kept = {}
     for name, spec in specs.items():
         try:
             from_spec(spec, trust)
             kept[name] = spec
         except UntrustedError as error:
-            log.warning(f"Skipping {key}.{name}: {error}")
+            skipped[f"{key}.{name}"] = str(error)
     return kept

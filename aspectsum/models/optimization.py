@@ -17,9 +17,7 @@ OptimizerName = Literal["adamw", "adagrad"]
 
 _OPTIMIZERS: dict[OptimizerName, Callable[..., Optimizer]] = {
     "adamw": torch.optim.AdamW,
-    "adagrad": functools.partial(
-        torch.optim.Adagrad, initial_accumulator_value=0.1
-    ),  # as See and others (2017)
+    "adagrad": functools.partial(torch.optim.Adagrad, initial_accumulator_value=0.1),  # as See and others (2017)
 }
 _WARMUP_SHARE = 0.06
 _LONGEST_WARMUP = 200
@@ -49,9 +47,7 @@ class Optimization:
             {"params": list(heads), "lr": self.probe_learning_rate},
         ]
         fused = fused and self.optimizer == "adamw"
-        return _OPTIMIZERS[self.optimizer](
-            groups, lr=self.learning_rate, weight_decay=0.0, fused=fused or None
-        )
+        return _OPTIMIZERS[self.optimizer](groups, lr=self.learning_rate, weight_decay=0.0, fused=fused or None)
 
     def make_schedule(self, optimizer: Optimizer, steps: float) -> LambdaLR:
         """Linear warm-up, then linear decay to 0 at `steps`, which is infinite for a run with no set end."""

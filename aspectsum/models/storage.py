@@ -70,9 +70,7 @@ class SavedModel:
         if CHECKPOINT_KEY not in checkpoint:
             raise InputError("this checkpoint was not saved by aspectsum.")
         header = _current(checkpoint[CHECKPOINT_KEY])
-        return cls(
-            header["model"], header["data"], header["facts"], header["assets"], checkpoint["state_dict"]
-        )
+        return cls(header["model"], header["data"], header["facts"], header["assets"], checkpoint["state_dict"])
 
     @classmethod
     def _read_folder(cls, folder: Path) -> Self:
@@ -119,9 +117,7 @@ class SavedModel:
             (folder / f"{name}.json").write_text(text, "utf-8")
         header = self.header() | {"assets": list(self.assets), "tied": tied}
         (folder / _HEADER).write_text(json.dumps(header, indent=2, ensure_ascii=False), "utf-8")
-        shutil.copymode(
-            folder / _HEADER, folder / _WEIGHTS
-        )  # safetensors makes it readable by its owner alone
+        shutil.copymode(folder / _HEADER, folder / _WEIGHTS)  # safetensors makes it readable by its owner alone
 
 
 def require_model_folder(folder: Path) -> None:
@@ -145,9 +141,7 @@ def assign_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
 def _tied(weights: Mapping[str, Tensor]) -> dict[str, str]:
     """For each tensor that is another name for an earlier one, that one's name."""
     first: dict[tuple[int, torch.Size], str] = {}
-    originals = {
-        name: first.setdefault((t.data_ptr(), t.shape), name) for name, t in weights.items() if t.numel()
-    }
+    originals = {name: first.setdefault((t.data_ptr(), t.shape), name) for name, t in weights.items() if t.numel()}
     return {name: original for name, original in originals.items() if name != original}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self, get_args
 
 import torch
-from pytorch_lightning import LightningModule
+from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
@@ -36,7 +36,15 @@ from aspectsum.specs import Configurable, to_spec
 
 log = logging.getLogger(__name__)
 
+# Looking at the loss waits for the device, so it is done only once in this many batches.
+_FINITE_CHECK_INTERVAL = 50
+
 Documents = str | Sequence[str]
+
+
+def require_one_device(trainer: Trainer) -> None:
+    if trainer.world_size > 1:
+        raise InputError("aspectsum runs on one device. Set trainer.devices to 1.")
 
 
 class Summarizer(Configurable, LightningModule, ABC):
@@ -216,9 +224,7 @@ class Summarizer(Configurable, LightningModule, ABC):
             self._assemble(facts, saved.assets, *self.build(saved.assets, Aspects(facts.aspects)))
         # A loss may have been added or removed since, so the losses' parameters are matched by name.
         own = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
-        stored = {
-            name: w for name, w in saved.weights.items() if name in own or not name.startswith("losses.")
-        }
+        stored = {name: w for name, w in saved.weights.items() if name in own or not name.startswith("losses.")}
         assign_weights(self, own | stored)
         self.data_spec = saved.data
         return self
@@ -229,13 +235,14 @@ class Summarizer(Configurable, LightningModule, ABC):
         return load(path, trust=[cls.__module__, *trust])
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self._require_finite(
-            torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight"
-        )
+        self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
         checkpoint[CHECKPOINT_KEY] = self._saved().header()
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["state_dict"] = self.restore(SavedModel.from_checkpoint(checkpoint)).state_dict()
+        state = self.restore(SavedModel.from_checkpoint(checkpoint)).state_dict()
+        if self._trainer and self.trainer.state.fn == "fit" and state.keys() != checkpoint["state_dict"].keys():
+            raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
+        checkpoint["state_dict"] = state
 
     def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
@@ -285,15 +292,14 @@ class Summarizer(Configurable, LightningModule, ABC):
         return self.losses.share_of_step(values, batch)
 
     def setup(self, stage: str) -> None:
-        if self.trainer.world_size > 1:
-            raise InputError("aspectsum runs on one device. Set trainer.devices to 1.")
+        require_one_device(self.trainer)
         if stage == "fit":
             self.prepare(self._data())
             log.info(f"Losses: {self.losses}")
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         loss = self.compute_loss(self(batch), batch)
-        if index % max(1, self.trainer.log_every_n_steps) == 0:  # the check waits for the device
+        if index % _FINITE_CHECK_INTERVAL == 0:
             self._require_finite(loss, "The loss")
         loss = loss * self.trainer.accumulate_grad_batches  # Lightning divides by it
         self._log("loss", loss, len(batch))
@@ -336,9 +342,7 @@ class Summarizer(Configurable, LightningModule, ABC):
     def _data(self) -> AspectDataModule:
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         if not isinstance(data, AspectDataModule):
-            raise InputError(
-                "Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data)."
-            )
+            raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
         return data
 
     # Evaluation
@@ -350,9 +354,7 @@ class Summarizer(Configurable, LightningModule, ABC):
         # Apart from the losses, so that no change to them changes which checkpoint is the best.
         self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
         if "document" in self.facts.trained_probes:
-            self._validation_labels.append(
-                (output.document_logits, batch.document_aspects, batch.known_aspects)
-            )
+            self._validation_labels.append((output.document_logits, batch.document_aspects, batch.known_aspects))
 
     def on_validation_epoch_end(self) -> None:
         batches, self._validation_labels = self._validation_labels, []

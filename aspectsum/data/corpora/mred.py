@@ -47,13 +47,9 @@ class MReD(Corpus):
         papers, labelled = self._papers(), self._labelled_sentences()
         rows = list(csv.DictReader(read_lines(self.path)))
         if rows and not {"text", "summary"} <= rows[0].keys():
-            raise InputError(
-                f"{self.path}: the columns must be 'text' and 'summary', as MReD publishes them."
-            )
+            raise InputError(f"{self.path}: the columns must be 'text' and 'summary', as MReD publishes them.")
         if len(rows) != len(papers):
-            raise InputError(
-                f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers."
-            )
+            raise InputError(f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
         for number, (paper, row) in enumerate(zip(papers, rows, strict=True), start=2):
             origin = f"{self.path}, row {number}"
             with located(origin):
@@ -77,9 +73,7 @@ class MReD(Corpus):
 
     def _labelled_sentences(self) -> dict[str, list[Part]]:
         papers: dict[str, list[Part]] = {}
-        for paper, sentence, label in _fields(
-            self.folder / "classification" / "data" / f"{self.split}.txt", count=3
-        ):
+        for paper, sentence, label in _fields(self.folder / "classification" / "data" / f"{self.split}.txt", count=3):
             papers.setdefault(paper, []).append(Part(label, sentence))
         return papers
 
@@ -113,7 +107,5 @@ def _fields(path: Path, count: int) -> Iterator[list[str]]:
         if line.strip():
             fields = line.strip().split("\t")
             if len(fields) != count:
-                raise InputError(
-                    f"{path}, line {number}: expected {count} fields between tabs, not {len(fields)}."
-                )
+                raise InputError(f"{path}, line {number}: expected {count} fields between tabs, not {len(fields)}.")
             yield fields

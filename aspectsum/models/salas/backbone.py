@@ -1,6 +1,7 @@
 """Any encoder-decoder of transformers, as a Network."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,7 +24,7 @@ class Backbone(Network):
 
     def __init__(self, model: PreTrainedModel, opening: Sequence[int], special: Sequence[int]) -> None:
         super().__init__()
-        self.model = model
+        self.model: Any = model
         self.hidden_size = model.config.hidden_size
         self.start: int = model.config.decoder_start_token_id
         self.end: int = model.config.eos_token_id
@@ -31,13 +32,11 @@ class Backbone(Network):
         self.banned = [token for token in special if token != self.end]
 
     def encode(self, batch: Batch) -> Tensor:
-        return self.model.get_encoder()(
-            input_ids=batch.source, attention_mask=batch.source_mask
-        ).last_hidden_state
+        return self.model.get_encoder()(input_ids=batch.source, attention_mask=batch.source_mask).last_hidden_state
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         output = self.model(
-            encoder_outputs=BaseModelOutput(memory),  # type: ignore[arg-type]
+            encoder_outputs=BaseModelOutput(memory),
             attention_mask=batch.source_mask,
             decoder_input_ids=self._previous_tokens(batch),
             output_hidden_states=True,
@@ -45,9 +44,7 @@ class Backbone(Network):
         )
         log_probs = output.logits.log_softmax(dim=-1, dtype=torch.float32)  # (batch, target, vocabulary)
         chosen = log_probs.gather(-1, batch.target[..., None]).squeeze(-1)
-        return Decoded(
-            output.decoder_hidden_states[-1], chosen.where(batch.target_mask, 0), lambda: log_probs
-        )
+        return Decoded(output.decoder_hidden_states[-1], chosen.where(batch.target_mask, 0), lambda: log_probs)
 
     def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
         return self.model.get_decoder()(

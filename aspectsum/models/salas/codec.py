@@ -27,16 +27,12 @@ class SubwordCodec(Codec):
         self.tokenizer = tokenizer = Tokenizer.from_str(tokenizer_json)
         tokenizer.no_truncation()
         tokenizer.no_padding()
-        special = {
-            id: token.content for id, token in tokenizer.get_added_tokens_decoder().items() if token.special
-        }
+        special = {id: token.content for id, token in tokenizer.get_added_tokens_decoder().items() if token.special}
         tokenizer.encode_special_tokens = True
         # T5's own vocabulary would still find "</s>" in a text, so each such spelling is cut after its first sign.
         spellings = "|".join(f"{re.escape(text[0])}(?={re.escape(text[1:])})" for text in special.values())
         cut = pre_tokenizers.Split(Regex(spellings), "merged_with_previous")
-        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-            [step for step in (tokenizer.pre_tokenizer, cut) if step]
-        )
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([step for step in (tokenizer.pre_tokenizer, cut) if step])
         sample = tokenizer.encode("a")
         self.opening = sample.ids[: sample.special_tokens_mask.index(0)]
         self.end = end

@@ -67,20 +67,14 @@ class Salas(Summarizer):
         try:
             config = AutoConfig.from_pretrained(self.backbone, trust_remote_code=False)
             if not config.is_encoder_decoder:
-                raise InputError(
-                    f"it is a {config.model_type} model, not an encoder-decoder such as BART or T5."
-                )
+                raise InputError(f"it is a {config.model_type} model, not an encoder-decoder such as BART or T5.")
             if unknown := self.backbone_config.keys() - config.to_dict().keys():
                 raise InputError(f"its configuration has no field {min(unknown)!r}.")
             config.update(self.backbone_config)
             model = AutoModelForSeq2SeqLM.from_pretrained(self.backbone, config=config, dtype=torch.float32)
-            tokenizer = AutoTokenizer.from_pretrained(
-                self.backbone, trust_remote_code=False
-            ).backend_tokenizer
+            tokenizer = AutoTokenizer.from_pretrained(self.backbone, trust_remote_code=False).backend_tokenizer
         except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot use the backbone {self.backbone!r}: {str(error).splitlines()[0]}"
-            ) from error
+            raise InputError(f"Cannot use the backbone {self.backbone!r}: {str(error).splitlines()[0]}") from error
         assets = {"backbone": model.config.to_json_string(use_diff=False), "tokenizer": tokenizer.to_str()}
         return assets, *self._wrap(model, assets["tokenizer"])
 
@@ -104,8 +98,6 @@ class Salas(Summarizer):
         }
         for name, limit in limits.items():
             if positions and limit > positions:
-                raise InputError(
-                    f"{name} is {limit}, but {self.backbone} has {positions} positions. Lower it."
-                )
+                raise InputError(f"{name} is {limit}, but {self.backbone} has {positions} positions. Lower it.")
         codec = SubwordCodec(tokenizer_json, model.config.eos_token_id, self.max_source_tokens)
         return codec, Backbone(model, codec.opening, codec.special)

@@ -1,0 +1,70 @@
+import csv
+import re
+
+import pytest
+
+from aspectsum import InputError, Part
+from aspectsum.data import MReD, ProductReviews
+from aspectsum.data.example import join
+from tests.corpora import MRED_SOURCES, MRED_SUMMARY, write_mred
+
+
+@pytest.fixture
+def mred(tmp_path):
+    return write_mred(tmp_path)
+
+
+@pytest.mark.parametrize("source", MRED_SOURCES)
+@pytest.mark.parametrize("control", ["sent-ctrl", "seg-ctrl", "uncontrolled"])
+def test_mred_keeps_the_plan_out_of_the_documents(mred, source, control):
+    examples = list(MReD(mred, "train", source, control))
+    assert [example.id for example in examples] == ["train-1", "train-2", "train-3", "train-4"]
+    for number, example in enumerate(examples, start=1):
+        assert example.documents == (f"Paper {number}: a ==> b | c\nGood.", "Fine.")
+        assert join(example.summary) == MRED_SUMMARY
+
+
+def test_mred_labels_are_aligned_to_the_reference(mred):
+    assert next(iter(MReD(mred, "val"))).summary == (
+        Part("abstract", "It studies <sep> graphs, e.g. trees. <sep>"),
+        Part("strength", "The proofs hold."),
+        Part("strength", "They are short ."),
+        Part("misc", "--"),
+        Part("decision", "Accept."),
+    )
+
+
+def test_mred_control_decides_the_request(mred):
+    def request(control):
+        return next(iter(MReD(mred, "val", control=control))).joint()[0].request
+
+    assert request("sent-ctrl") == ("abstract", "strength", "strength", "misc", "decision")
+    assert request("seg-ctrl") == ("abstract", "strength", "misc", "decision")
+    assert request("uncontrolled") == ()
+
+
+def test_mred_rows_that_belong_to_other_papers_are_refused(mred):
+    corpus = MReD(mred, "val")
+    corpus.path.write_text(corpus.path.read_text().replace("proofs", "lemmas"))
+    with pytest.raises(InputError, match=r"sent-ctrl\.csv, row 2: the summary is not made of this paper's"):
+        list(corpus)
+
+
+@pytest.mark.parametrize(("split", "papers"), [("val", 665), ("test", 674)])
+@pytest.mark.parametrize("control", ["sent-ctrl", "seg-ctrl"])
+def test_real_mred_has_the_published_plans_and_references(real_data, split, papers, control):
+    corpus = MReD(real_data / "mred", split, "longest", control)
+    with corpus.path.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == papers
+    for example, row in zip(corpus, rows, strict=True):
+        assert join(example.summary) == row["summary"]
+        assert " | ".join(example.plan) == row["text"].partition("==>")[0].strip()
+
+
+def test_product_summaries_take_their_numbers_from_the_reviews():
+    examples = list(ProductReviews(200))
+    assert examples == list(ProductReviews(200))
+    assert len({example.documents for example in examples} - {e.documents for e in ProductReviews(200, seed=1)}) == 200
+    for example in examples:
+        assert set(re.findall(r"\d+", join(example.summary))) == set(re.findall(r"\d+", " ".join(example.documents)))

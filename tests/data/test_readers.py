@@ -1,0 +1,78 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aspectsum import Example, InputError, read_examples
+from aspectsum.data import write_examples
+
+GOOD = {"documents": ["One.", "Two."], "summary": {"battery": "Fine."}}
+
+
+def test_ids_default_to_line_numbers(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text(f"{json.dumps(GOOD)}\n\n{json.dumps(GOOD | {'id': 0})}\n{json.dumps(GOOD)}")
+    assert [example.id for example in read_examples(path)] == ["1", "0", "4"]
+
+
+def test_a_file_as_windows_and_people_save_it(tmp_path):
+    sloppy = {"Documents ": ["One.", "", "Two."], "SUMMARY": [{"Aspect": "Battery ", "Text": "Fine."}]}
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(("\ufeff" + "".join(json.dumps(r) + "\r\n" for r in (GOOD, sloppy, GOOD))).encode())
+    assert read_examples(path) == [Example(**GOOD, id=number) for number in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"documents": "a",', "not JSON"),
+        ('["a"]', "one JSON object"),
+        ('{"document": "a"}', "no 'documents'. The keys are: document"),
+        ('{"documents": [" "]}', "empty or blank"),
+        ('{"documents": [1]}', "'documents' must hold text, not 1"),
+        ('{"documents": "a", "summary": 3}', "'summary' must be"),
+        ('{"documents": "a", "summary": ["x"]}', "a part of 'summary' must be"),
+        ('{"documents": "a", "summary": [{"label": "a", "text": "x"}]}', "has no 'aspect'"),
+        ('{"documents": "a", "summary": [{"aspect": 1, "text": "x"}]}', "an aspect must be a name"),
+        (
+            '{"documents": "a", "summary": [{"aspect": "a", "text": "x"}, {"text": "y"}]}',
+            "Label all, or none",
+        ),
+    ],
+)
+def test_a_bad_line_names_the_file_the_line_and_the_cause(tmp_path, line, cause):
+    path = tmp_path / "a.jsonl"
+    path.write_text(f"{json.dumps(GOOD)}\n{line}\n")
+    with pytest.raises(InputError, match=rf"a\.jsonl, line 2: .*{cause}"):
+        read_examples(path)
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"\n", "no examples"), (b'{"documents": "\xe9"}', "not UTF-8")])
+def test_a_bad_file_names_the_cause(tmp_path, content, cause):
+    (tmp_path / "a.jsonl").write_bytes(content)
+    with pytest.raises(InputError, match=rf"a\.jsonl: .*{cause}"):
+        read_examples(tmp_path / "a.jsonl")
+
+
+texts = st.text(st.characters(codec="utf-8") | st.sampled_from("\n\r\x85\u2028"), min_size=1).filter(str.strip)
+
+
+@given(documents=st.lists(texts, min_size=1, max_size=3), first=texts, second=texts)
+def test_any_text_survives_a_file_on_one_line(tmp_path_factory, documents, first, second):
+    path = tmp_path_factory.getbasetemp() / "round_trip.jsonl"
+    example = Example(documents, {"a, b": [first, second], "c": ""}, aspects=["a, b"], id="007")
+    write_examples(path, [example])
+    assert read_examples(path) == [example]
+    assert len(path.read_text("utf-8").splitlines()) == 1
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    def failing():
+        yield Example("new")
+        raise OSError("disk full")
+
+    write_examples(tmp_path / "a.jsonl", [Example("old")])
+    with pytest.raises(OSError, match="disk full"):
+        write_examples(tmp_path / "a.jsonl", failing())
+    assert [read_examples(path)[0].documents for path in tmp_path.iterdir()] == [("old",)]

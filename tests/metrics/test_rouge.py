@@ -1,0 +1,95 @@
+import json
+import statistics
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
+
+from aspectsum import Example, Part, Summary
+from aspectsum.data.text import sentences
+from aspectsum.metrics import Detection, Rouge
+from aspectsum.metrics.rouge import NAMES, score_text
+
+PEER = RougeScorer(list(NAMES), use_stemmer=True)
+WORDS = ["a", "b", "c", "runs", "Running", "it's", "3.5", "x_y", "end.", "\n", "--"]
+ascii_texts = st.lists(st.sampled_from(WORDS), max_size=90).map(" ".join) | st.text(st.characters(codec="ascii"))
+
+
+def peer_scores(prediction, reference):
+    scores = PEER.score("\n".join(sentences(reference)), "\n".join(sentences(prediction)))
+    return [100 * scores[name].fmeasure for name in NAMES]
+
+
+@settings(max_examples=400)
+@given(ascii_texts, ascii_texts)
+def test_ascii_text_scores_as_rouge_score_does(prediction, reference):
+    assert score_text(prediction, [reference]) == pytest.approx(peer_scores(prediction, reference))
+
+
+def test_swapped_sentences_tell_rouge_l_from_rouge_lsum():
+    assert score_text("Cats chase mice. We like tea.", ["We like tea. Cats chase mice."])[2:] == (50, 100)
+
+
+@pytest.mark.parametrize(
+    "text", ["Батарея держит долго.", "Η οθόνη είναι καλή.", "电池很好。", "Très bon écran.", "बैटरी अच्छी है"]
+)
+def test_identical_texts_score_100_in_any_script(text):
+    assert score_text(text, [text]) == (100, 100, 100, 100)
+
+
+def test_words_beyond_ascii_are_compared_whole():
+    assert score_text("Müller", ["Möller"])[0] == 0
+    assert score_text("电池很差", ["电池很好"])[0] == 75
+    assert score_text("cafe\u0301", ["café"])[0] == 100
+    assert score_text("good батарея", ["good"])[0] == pytest.approx(200 / 3)
+
+
+def test_a_stray_symbol_in_english_scores_as_in_the_literature():
+    pair = "The weight λ is tuned well.", "The weight is tuned."
+    assert score_text(pair[0], [pair[1]]) == pytest.approx(peer_scores(*pair))
+
+
+def test_the_aggregate_is_the_exact_mean_and_needs_no_network(offline):
+    predictions, references = ["a b", "a", "c d e"], ["a b", "b", "c"]
+    metric = Rouge()
+    metric.update(predictions[:1], references[:1])
+    metric.update(predictions[1:], references[1:])
+    assert metric.compute()["rouge1"] == statistics.mean([100, 0, 50])
+
+
+def test_each_aspect_is_scored_where_the_reference_has_it_against_its_best_alternative():
+    metric = Rouge()
+    metric.setup(["price", "screen"])
+    summary = Summary([Part("price", "fair")])
+    metric.update(
+        [summary] * 2,
+        [Example("d", {"price": ["cheap", "fair"], "screen": "dim"}), Example("d", {"price": "no"})],
+    )
+    scores = metric.compute()
+    assert [scores[f"{row}/rouge1"] for row in ("price", "screen", "per_aspect")] == pytest.approx([50, 0, 100 / 3])
+    assert [scores[f"{row}count"] for row in ("", "price/", "screen/")] == [2, 2, 1]
+
+
+def test_detection_on_paper():
+    predicted = torch.tensor([[1, 1, 0], [1, 0, 0], [1, 0, 1]]).bool()
+    present = torch.tensor([[1, 1, 0], [1, 1, 0], [0, 1, 0]]).bool()
+    known = torch.tensor([[1, 1, 1], [1, 1, 1], [1, 1, 0]]).bool()
+    scores = Detection(3)(predicted, present, known)
+    assert [float(value) for value in scores.values()] == pytest.approx([75, 60, 200 / 3, 250 / 3, 200 / 3, 65])
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"),
+    [
+        ("mmr", [31.4319, 5.4483, 16.3196]),
+        ("lexrank", [31.7422, 6.6575, 16.7200]),
+        ("textrank", [32.7281, 7.3594, 17.2570]),
+    ],
+)
+def test_the_published_mred_outputs_score_as_with_rouge_score(real_data, cli, system, expected):
+    folder = real_data / "mred/summarization/extractive"
+    files = folder / f"code/{system}_model/{system}_base.result", folder / "data/target/filtered_test.target"
+    scores = json.loads(cli("score", *files, "--json").out)
+    assert [round(scores[name], 4) for name in NAMES[:3]] == expected

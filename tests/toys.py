@@ -1,0 +1,108 @@
+"""Tiny backbones, a task that they learn in seconds, and a quiet Trainer."""
+
+import json
+import random
+
+import pytorch_lightning as pl
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from aspectsum import AspectDataModule, Example
+from aspectsum.data.batch import collate
+
+OPINIONS = {"battery": ["strong", "weak"], "price": ["fair", "steep"], "screen": ["bright", "dim"]}
+
+
+def toy_examples(count, seed=0):
+    """Each summary sentence depends on both its aspect and the source."""
+    generator = random.Random(seed)
+    examples = []
+    for number in range(count):
+        aspects = generator.sample(list(OPINIONS), generator.randint(1, 3))
+        opinions = {aspect: generator.choice(OPINIONS[aspect]) for aspect in aspects}
+        documents = [f"I find it {opinion}." for opinion in generator.sample(list(opinions.values()), len(aspects))]
+        summary = {aspect: f"The {aspect} is {opinion}." for aspect, opinion in opinions.items()}
+        examples.append(Example([*documents, f"Item {number % 50}."], summary, id=f"toy-{number}"))
+    return examples
+
+
+def _texts():
+    return [
+        text for e in toy_examples(100) for text in (*e.documents, *(p.text for p in e.summary), " | ".join(e.plan))
+    ]
+
+
+def save_tiny_bart(folder, **changes):
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(special_tokens=special, initial_alphabet=alphabet, show_progress=False)
+    tokenizer.train_from_iterator(_texts() + [f" {text}" for text in _texts()], trainer)
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
+    sides = {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in _BART_SIDE.items()}
+    settings = {"d_model": 48, "dropout": 0.0, "init_std": 0.1, **sides, **changes}
+    config = transformers.BartConfig(vocab_size=tokenizer.get_vocab_size(), **settings)
+    return _save(folder, transformers.BartForConditionalGeneration, config, tokenizer)
+
+
+_BART_SIDE = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
+
+
+def save_tiny_t5(folder):
+    words = sorted({f"▁{word.strip('.')}" for text in _texts() for word in text.split()})
+    signs = ["▁", *map(chr, range(33, 127))]
+    special = ["<pad>", "</s>", "<unk>"]
+    pieces = [(piece, 0.0) for piece in special] + [(word, -1.0) for word in words] + [(s, -5.0) for s in signs]
+    tokenizer = Tokenizer(models.Unigram(pieces, unk_id=2))
+    tokenizer.add_special_tokens(special)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()])
+    tokenizer.decoder = decoders.Metaspace()
+    tokenizer.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
+    config = transformers.T5Config(
+        vocab_size=len(pieces),
+        d_model=32,
+        d_kv=8,
+        d_ff=64,
+        num_layers=2,
+        num_heads=4,
+        dropout_rate=0.0,
+        decoder_start_token_id=0,
+    )
+    return _save(folder, transformers.T5ForConditionalGeneration, config, tokenizer)
+
+
+def _save(folder, model_class, config, tokenizer):
+    torch.manual_seed(0)
+    model_class(config).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    return str(folder)
+
+
+def quiet_trainer(**settings):
+    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    brief = {"enable_model_summary": False, "num_sanity_val_steps": 0, "accelerator": "cpu", "max_epochs": 1}
+    return pl.Trainer(**quiet | brief | settings)
+
+
+def prepared(model, examples=None):
+    torch.manual_seed(0)
+    return model.prepare(AspectDataModule(examples or toy_examples(20), val_share=0))
+
+
+def batch_of(model, examples):
+    return collate([item[0] for item in model.encoder(examples)])
+
+
+def randomize_probes(model):
+    """The probes start at zero, where they pass no gradient to the network and ignore their input."""
+    for parameter in model.probes.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    return model
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
