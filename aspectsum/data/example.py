@@ -37,11 +37,15 @@ class Summary:
     Attributes:
         absent: Requested aspects that were left out, because the documents do not speak of them.
         id: The id of the example that it summarizes.
+        score: The length-penalized log-probability that the search gave it.
+        alternatives: The next best summaries, if `n_best` asked for them.
     """
 
     parts: list[Part]
     absent: list[str] = field(default_factory=list)
     id: str = ""
+    score: float | None = field(default=None, compare=False, repr=False)
+    alternatives: list["Summary"] = field(default_factory=list, repr=False)
 
     @property
     def text(self) -> str:
@@ -52,7 +56,10 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         parts = [part.to_json() for part in self.parts]
-        return {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent}
+        record = {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent, "score": self.score}
+        return record | (
+            {"alternatives": [other.to_json() for other in self.alternatives]} if self.alternatives else {}
+        )
 
 
 @dataclass(init=False)

@@ -1,8 +1,12 @@
 """The settings of the search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal, get_args
 
-from aspectsum.errors import InputError, require_at_least
+from aspectsum.decoding.constraints import Constraint
+from aspectsum.errors import InputError, require_at_least, require_one_of
+
+Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 
 @dataclass(frozen=True)
@@ -11,22 +15,40 @@ class Decoding:
 
     Attributes:
         beams: The hypotheses kept for each summary. 1 is greedy.
+        n_best: How many to return. All but the best are in `Summary.alternatives`.
         length_penalty: A finished hypothesis scores its log-probability over its length to this power.
+        early_stopping: Stop once `beams` hypotheses have finished, even if a live one scores better.
         min_tokens: The fewest tokens before the end token. By default, the shortest part seen in training.
         max_tokens: The most tokens, the end token included. By default, the longest training target.
         no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
+        constraints: Further constraints, applied after those that these settings make.
+        precision: "auto" is bf16 on a GPU that has it or under bf16 autocast, and fp32 otherwise.
+            "int8" quantizes the linear layers, on an x86 CPU.
         batch_tokens: The most source and summary tokens decoded at once, which bounds the memory.
+            By default 16,384 on a CPU, and on a GPU 4,096 for each GB of its memory.
+        cuda_graph: On a GPU, replay each step as a CUDA graph. Experimental: it is tested by emulation only.
     """
 
     beams: int = 4
+    n_best: int = 1
     length_penalty: float = 1.0
+    early_stopping: bool = False
     min_tokens: int | None = None
     max_tokens: int | None = None
     no_repeat_ngram: int = 3
-    batch_tokens: int = 16384
+    constraints: list[Constraint] = field(default_factory=list)
+    precision: Precision = "auto"
+    batch_tokens: int | None = None
+    cuda_graph: bool = False
 
     def __post_init__(self) -> None:
         require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram)
-        require_at_least(1, beams=self.beams, max_tokens=self.max_tokens, batch_tokens=self.batch_tokens)
+        require_at_least(1, beams=self.beams, n_best=self.n_best)
+        require_at_least(1, max_tokens=self.max_tokens, batch_tokens=self.batch_tokens)
+        require_one_of(get_args(Precision), precision=self.precision)
+        if self.n_best > self.beams:
+            raise InputError(f"n_best ({self.n_best}) is above beams ({self.beams}).")
         if self.min_tokens is not None and self.max_tokens is not None and self.min_tokens > self.max_tokens:
             raise InputError(f"min_tokens ({self.min_tokens}) is above max_tokens ({self.max_tokens}).")
+        if not all(isinstance(constraint, Constraint) for constraint in self.constraints):
+            raise InputError("constraints must be a list of aspectsum.decoding.Constraint objects.")

@@ -2,23 +2,22 @@
 
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, get_args
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, TypeVar, get_args
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from aspectsum.data.batch import Batch, collate
+from aspectsum.data.batch import Batch
 from aspectsum.data.batching import group_by_length
-from aspectsum.data.example import Example, Part, Summary, View
-from aspectsum.data.text import sentence_spans
-from aspectsum.decoding import Decoding
+from aspectsum.data.example import Example, Summary
+from aspectsum.decoding import Decoding, Found, beam_search
+from aspectsum.decoding.precision import resolve
 from aspectsum.errors import InputError, located, require_one_of
+from aspectsum.models.labelling import label
 from aspectsum.models.network import SourceText
-from aspectsum.models.probes import mean_state
+from aspectsum.models.reading import Reading, Task
 from aspectsum.progress import counter, progress
 
 if TYPE_CHECKING:
@@ -27,47 +26,21 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Absent = Literal["skip", "write"]
+T = TypeVar("T")
 
-
-class Reading:
-    """A batch of inputs. What does not depend on a request is computed once, and only if it is needed."""
-
-    def __init__(self, model: "Summarizer", examples: list[Example], sources: list[SourceText]) -> None:
-        self.model = model
-        self.examples = examples
-        self.sources = sources
-
-    def batch(self, views: Sequence[tuple[int, View]]) -> Batch:
-        """A row for each view, given with the index of its input."""
-        rows = [self.model.encoder.row(self.sources[index], view) for index, view in views]
-        return collate(rows).to(self.model.device)
-
-    def memory(self, indices: Sequence[int], batch: Batch) -> Tensor:
-        """The encoder's states for `batch`, whose rows belong to the inputs at `indices`."""
-        if self.model.network.reads_request and batch.request.size(1):
-            return self.model.network.encode(batch)
-        return self._plain_states[list(indices), : batch.source.size(1)]
-
-    @cached_property
-    def probabilities(self) -> Tensor:
-        """(inputs, aspects), from the encoder probe."""
-        return self.model.probes.document(mean_state(self._plain_states, self._plain.source_mask)).sigmoid()
-
-    @cached_property
-    def _plain(self) -> Batch:
-        return self.batch([(index, View(example)) for index, example in enumerate(self.examples)])
-
-    @cached_property
-    def _plain_states(self) -> Tensor:
-        return self.model.network.encode(self._plain)
+_CPU_BATCH_TOKENS = 16384
+_GPU_BATCH_TOKENS_PER_GB = 4096
 
 
 class Inference:
     """A model with one set of decoding settings. Results keep the order of the input."""
 
     def __init__(self, model: "Summarizer", settings: Decoding) -> None:
+        assert settings.max_tokens is not None
+        model.network.require_positions(max_tokens=settings.max_tokens)
         self.model = model
         self.settings = settings
+        self.max_tokens = settings.max_tokens
         self.aspects = model.encoder.aspects
         self.joint = model.encoder.view == "joint"
         self.can_detect = "document" in model.facts.trained_probes
@@ -76,43 +49,46 @@ class Inference:
         """(examples, aspects) probabilities."""
         if not self.can_detect:
             raise InputError("This model cannot detect aspects: train it with the loss `document_aspects`.")
-        probabilities = torch.empty(len(examples), len(self.aspects))
-        with self._evaluating():
-            for indices, reading in self._readings(examples, "Detecting"):
-                probabilities[indices] = reading.probabilities.cpu()
-        return probabilities
+        return torch.stack(self.map(lambda reading: reading.probabilities.cpu(), examples, "Detecting"))
 
     def summarize(self, examples: Sequence[Example], absent: Absent) -> list[Summary]:
         """Each example's request is its `aspects`. Its reference is not looked at."""
         require_one_of(get_args(Absent), absent=absent)
-        summaries: dict[int, Summary] = {}
-        with self._evaluating():
-            for indices, reading in self._readings(examples, "Summarizing"):
-                summaries |= zip(indices, self._summarize(reading, absent), strict=True)
-        return [summaries[index] for index in range(len(examples))]
+        return self.map(lambda reading: self._summarize(reading, absent), examples, "Summarizing")
 
-    @contextmanager
-    def _evaluating(self) -> Iterator[None]:
-        training = [module for module in self.model.modules() if module.training]
-        self.model.eval()
-        try:
-            with torch.no_grad():
-                yield
-        finally:
-            for module in training:
-                module.training = True
-
-    def _readings(self, examples: Sequence[Example], description: str) -> Iterator[tuple[list[int], Reading]]:
-        """Batches of inputs with similar lengths, with their positions in `examples`."""
+    def map(self, work: Callable[[Reading], Iterable[T]], examples: Sequence[Example], description: str) -> list[T]:
+        """Do `work` on batches of inputs with similar lengths. It gives one result for each input."""
+        model = self.model
         inputs = [self._input(example) for example in examples]
-        sources = [self.model.encoder.codec.read(example.documents) for example in progress(inputs, "Encoding")]
+        sources = [model.encoder.codec.read(example.documents) for example in progress(inputs, "Encoding")]
         if cut := [source.cut for source in sources if source.cut]:
             log.warning(f"{len(cut)} of {len(inputs)} inputs are cut to max_source_tokens, by {sum(cut)} tokens.")
         costs = [self._cost(example, source) for example, source in zip(inputs, sources, strict=True)]
-        with counter(description, len(inputs)) as bar:
-            for group in group_by_length(costs, len(inputs), self.settings.batch_tokens):
-                yield group, Reading(self.model, [inputs[i] for i in group], [sources[i] for i in group])
+        precision = resolve(self.settings.precision, model.device)
+        results: dict[int, T] = {}
+        # The twin has its precision in its weights, so autocast would only cast back and forth.
+        with (
+            torch.no_grad(),
+            torch.autocast(model.device.type, enabled=False),
+            counter(description, len(inputs)) as bar,
+        ):
+            network = model.twins.get(model.network, precision)
+            for group in group_by_length(costs, len(inputs), self.settings.batch_tokens or self._batch_tokens()):
+                chosen = [inputs[index] for index in group], [sources[index] for index in group]
+                results |= zip(group, work(Reading(network, model.probes, model.encoder, *chosen)), strict=True)
                 bar.update(len(group))
+        if model.training:  # a fused optimizer changes the weights without a trace that the cache could see
+            model.twins.clear()
+        return [results[index] for index in range(len(inputs))]
+
+    def search(self, reading: Reading, tasks: Sequence[Task], batch: Batch, memory: Tensor) -> list[list[Found]]:
+        for constraint in self.settings.constraints:
+            constraint.setup(batch, reading.encoder.codec.tokenize)
+        step = reading.network.step(batch, memory, self.settings.beams, self.max_tokens)
+        found = beam_search(step, len(tasks), self.settings, memory.device)
+        if not all(found):
+            raise InputError("The decoding settings and constraints leave no summary that could be written.")
+        return found
 
     def _input(self, example: Example) -> Example:
         """The documents and the checked request, and nothing else."""
@@ -122,21 +98,24 @@ class Inference:
         return self.aspects.respell(example.replace(summary=(), absent=(), segments=()))
 
     def _cost(self, example: Example, source: SourceText) -> int:
-        assert self.settings.max_tokens is not None
-        sequences = 1 if self.joint else len(example.aspects or self.aspects.names) or 1
-        return sequences * (len(source.tokens(())) + self.settings.max_tokens)
+        sequences = 1 if self.joint else len(set(example.aspects or self.aspects.names)) or 1
+        return sequences * (len(source.tokens(())) + self.max_tokens)
+
+    def _batch_tokens(self) -> int:
+        if self.model.device.type != "cuda":
+            return _CPU_BATCH_TOKENS
+        return _GPU_BATCH_TOKENS_PER_GB * torch.cuda.get_device_properties(self.model.device).total_memory >> 30
 
     def _summarize(self, reading: Reading, absent: Absent) -> list[Summary]:
         summaries = [Summary([], id=example.id) for example in reading.examples]
-        views: list[tuple[int, View]] = []
+        tasks: list[Task] = []
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
             if example.aspects and absent == "skip" and self.can_detect:
-                missing = self._names(reading.probabilities[index] < self.model.probes.floors)
+                missing = self._names(reading.probabilities[index] < reading.probes.floors)
                 summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
-            views += [(index, View(example, request)) for request in self._requests(reading, index, summary.absent)]
-        if views:
-            for (index, _), parts in zip(views, self._write(reading, views), strict=True):
-                summaries[index].parts += parts
+            tasks += [Task(index, request) for request in self._requests(reading, index, summary.absent)]
+        if tasks:
+            self._write(reading, tasks, summaries)
         return summaries
 
     def _requests(self, reading: Reading, index: int, absent: list[str]) -> list[tuple[str, ...]]:
@@ -147,7 +126,7 @@ class Inference:
             return [()]
         else:
             scores = reading.probabilities[index]
-            request = tuple(self._names((scores > self.model.probes.thresholds) | (scores == scores.max())))
+            request = tuple(self._names((scores > reading.probes.thresholds) | (scores == scores.max())))
         if self.joint:
             return [request] if request else []
         return [(aspect,) for aspect in dict.fromkeys(request)]
@@ -155,37 +134,22 @@ class Inference:
     def _names(self, chosen: Tensor) -> list[str]:
         return list(itertools.compress(self.aspects.names, chosen.tolist()))
 
-    def _write(self, reading: Reading, views: list[tuple[int, View]]) -> list[list[Part]]:
-        batch = reading.batch(views)
-        memory = reading.memory([index for index, _ in views], batch)
-        found = self.model.network.search(batch, memory, self.settings)
-        texts = [reading.sources[index].decode(tokens) for (index, _), tokens in zip(views, found, strict=True)]
-        # With one aspect asked for, the whole text is about it.
-        asked = [view.request[0] if len(set(view.request)) == 1 else None for _, view in views]
-        parts = [[Part(aspect, text)] if text else [] for aspect, text in zip(asked, texts, strict=True)]
-        if all(asked) or "summary" not in self.model.facts.trained_probes:
-            return parts
-        written = [
-            (index, View(view.example, view.request, (Part(None, text),)))
-            for (index, view), text in zip(views, texts, strict=True)
-        ]
-        states = self.model.network.decoder_states(reading.batch(written), memory)
-        ramps = self.model.probes.summary(states).sigmoid().cpu()  # (rows, target, aspects)
-        return [
-            self._label(text, reading.sources[index], ramp, view.request)
-            for (index, view), text, ramp in zip(views, texts, ramps, strict=True)
-        ]
-
-    def _label(self, text: str, source: SourceText, ramps: Tensor, request: Sequence[str]) -> list[Part]:
-        """Give each sentence the aspect whose progress, as the decoder probe reads it, rises most across it."""
-        candidates = list(dict.fromkeys(request)) or self.aspects.names
-        ramps = ramps[:, [self.aspects.index(name) for name in candidates]]
-        token_ends = np.maximum.accumulate(source.encode(text)[1][:-1])
-        runs: list[tuple[str, int, int]] = []
-        for start, end in sentence_spans(text):
-            before, after = np.searchsorted(token_ends, [start, end], side="right").clip(max=len(ramps) - 1)
-            aspect = candidates[int((ramps[after] - ramps[before]).argmax())]
-            if runs and runs[-1][0] == aspect:
-                start = runs.pop()[1]
-            runs.append((aspect, start, end))
-        return [Part(aspect, text[start:end]) for aspect, start, end in runs]
+    def _write(self, reading: Reading, tasks: list[Task], summaries: list[Summary]) -> None:
+        """The n-th best summary of an input is made of the n-th best sequence of each of its tasks."""
+        batch = reading.batch(tasks)
+        memory = reading.memory(tasks, batch)
+        found = self.search(reading, tasks, batch, memory)
+        for rank in range(min(map(len, found))):
+            ranked = [own[rank] for own in found]
+            written = [
+                replace(task, text=reading.sources[task.index].decode(hypothesis.tokens))
+                for task, hypothesis in zip(tasks, ranked, strict=True)
+            ]
+            labelled = label(reading, written, memory, use_probe="summary" in self.model.facts.trained_probes)
+            for task, hypothesis, parts in zip(tasks, ranked, labelled, strict=True):
+                best = summaries[task.index]
+                if len(best.alternatives) < rank:
+                    best.alternatives.append(Summary([], best.absent, best.id))
+                summary = best.alternatives[-1] if rank else best
+                summary.parts += parts
+                summary.score = (summary.score or 0) + hypothesis.score

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from aspectsum.data.batch import Batch, Ids
-from aspectsum.decoding import Decoding
+from aspectsum.decoding import Step
+from aspectsum.errors import InputError
 
 
 class SourceText(ABC):
@@ -38,6 +39,10 @@ class Codec(ABC):
     @abstractmethod
     def read(self, documents: Sequence[str]) -> SourceText: ...
 
+    @abstractmethod
+    def tokenize(self, text: str) -> list[int]:
+        """The ids of `text`, without special tokens."""
+
 
 @dataclass
 class Decoded:
@@ -54,10 +59,12 @@ class Network(nn.Module, ABC):
     Attributes:
         hidden_size: The width of the encoder's and the decoder's states.
         reads_request: Whether the encoder's states depend on the request.
+        positions: The longest sequence that it can take, if there is a limit.
     """
 
     hidden_size: int
     reads_request: bool
+    positions: int | None = None
 
     @abstractmethod
     def encode(self, batch: Batch) -> Tensor:
@@ -72,8 +79,14 @@ class Network(nn.Module, ABC):
         return self.decode(batch, memory).states
 
     @abstractmethod
-    def search(self, batch: Batch, memory: Tensor, settings: Decoding) -> list[list[int]]:
-        """The tokens of each row's best summary."""
+    def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
+        """The decoder, ready to write a summary for each row."""
+
+    def require_positions(self, **lengths: int | None) -> None:
+        """Refuse any of the named settings that asks for a longer sequence than the network can take."""
+        for name, length in lengths.items():
+            if length and self.positions and length > self.positions:
+                raise InputError(f"{name} is {length}, but the backbone has {self.positions} positions. Lower it.")
 
 
 def share_budget(lengths: Sequence[int], budget: int) -> list[int]:

@@ -32,6 +32,7 @@ from aspectsum.models.network import Codec, Network
 from aspectsum.models.optimization import Optimization, OptimizerName
 from aspectsum.models.probes import Probes, mean_state
 from aspectsum.models.storage import CHECKPOINT_KEY, SavedModel, assign_weights
+from aspectsum.models.twins import TwinCache
 from aspectsum.specs import Configurable, to_spec
 
 log = logging.getLogger(__name__)
@@ -122,6 +123,7 @@ class Summarizer(Configurable, LightningModule, ABC):
         self.metrics = merge_metrics(metrics or {})
         self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else decoding
         self.decode_validation = decode_validation
+        self.twins = TwinCache()
         self.data_spec: dict[str, Any] = {}
         self._validation_labels: list[tuple[Tensor, Tensor, Tensor]] = []
 
@@ -185,6 +187,8 @@ class Summarizer(Configurable, LightningModule, ABC):
 
     def inference(self, **decoding: Any) -> Inference:
         self._require_prepared()
+        if unknown := decoding.keys() - vars(self.decoding).keys():
+            raise InputError(f"{min(unknown)!r} is not a decoding setting. They are: {', '.join(vars(self.decoding))}.")
         return Inference(self, self.facts.complete(dataclasses.replace(self.decoding, **decoding)))
 
     # Making, saving and restoring
@@ -245,6 +249,7 @@ class Summarizer(Configurable, LightningModule, ABC):
         checkpoint["state_dict"] = state
 
     def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
+        self.twins.clear()
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
         self.encoder = ExampleEncoder(codec, Aspects(facts.aspects), **self.encoding)
         self.probes = Probes(network.hidden_size, len(facts.aspects))
@@ -298,6 +303,7 @@ class Summarizer(Configurable, LightningModule, ABC):
             log.info(f"Losses: {self.losses}")
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
+        self.twins.clear()
         loss = self.compute_loss(self(batch), batch)
         if index % _FINITE_CHECK_INTERVAL == 0:
             self._require_finite(loss, "The loss")

@@ -1,35 +1,38 @@
 """Any encoder-decoder of transformers, as a Network."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import GenerationConfig, PreTrainedModel
+from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
 from aspectsum.data.batch import Batch
-from aspectsum.decoding import Decoding
+from aspectsum.decoding import Step
 from aspectsum.models.network import Decoded, Network
+from aspectsum.models.salas.bart import BartStep
+from aspectsum.models.salas.cached import CachedStep
 
 
 class Backbone(Network):
     """
     Args:
         opening: The tokens that every summary begins with.
-        special: The tokens that are not text. None of them is written, but for the end token.
+        text_tokens: The tokens that stand for text. No other is written, but for the end token.
     """
 
     reads_request = True
 
-    def __init__(self, model: PreTrainedModel, opening: Sequence[int], special: Sequence[int]) -> None:
+    def __init__(self, model: PreTrainedModel, opening: Sequence[int], text_tokens: Collection[int]) -> None:
         super().__init__()
         self.model: Any = model
         self.hidden_size = model.config.hidden_size
         self.start: int = model.config.decoder_start_token_id
         self.end: int = model.config.eos_token_id
         self.opening = list(opening)
-        self.banned = [token for token in special if token != self.end]
+        self.banned = sorted(set(range(model.config.vocab_size)).difference(text_tokens, [self.end]))
+        self.positions = getattr(model.config, "max_position_embeddings", None)
 
     def encode(self, batch: Batch) -> Tensor:
         return self.model.get_encoder()(input_ids=batch.source, attention_mask=batch.source_mask).last_hidden_state
@@ -54,21 +57,14 @@ class Backbone(Network):
             use_cache=False,
         ).last_hidden_state
 
-    def search(self, batch: Batch, memory: Tensor, settings: Decoding) -> list[list[int]]:
-        self.model.generation_config = GenerationConfig(
-            decoder_start_token_id=self.start,
-            eos_token_id=self.end,
-            pad_token_id=self.model.config.pad_token_id,
-            forced_bos_token_id=self.opening[0] if self.opening else None,
-            suppress_tokens=[token for token in self.banned if token not in self.opening],
-            num_beams=settings.beams,
-            length_penalty=settings.length_penalty,
-            min_new_tokens=settings.min_tokens,
-            max_new_tokens=settings.max_tokens,
-            no_repeat_ngram_size=settings.no_repeat_ngram,
-        )
-        found = self.model.generate(encoder_outputs=BaseModelOutput(memory), attention_mask=batch.source_mask)
-        return found[:, 1:].tolist()
+    def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
+        step: Step
+        if self.model.config.model_type == "bart":
+            step = BartStep(self.model, memory, batch.source_mask, beams, max_tokens)
+        else:
+            step = CachedStep(self.model, memory, batch.source_mask, beams)
+        step.start, step.end, step.opening, step.banned = self.start, self.end, self.opening, self.banned
+        return step
 
     def _previous_tokens(self, batch: Batch) -> Tensor:
         return torch.nn.functional.pad(batch.target[:, :-1], (1, 0), value=self.start)

@@ -42,6 +42,9 @@ class SubwordCodec(Codec):
     def read(self, documents: Sequence[str]) -> SourceText:
         return _SubwordSource(self, documents)
 
+    def tokenize(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+
 
 class _SubwordSource(SourceText):
     def __init__(self, codec: SubwordCodec, documents: Sequence[str]) -> None:
@@ -55,7 +58,7 @@ class _SubwordSource(SourceText):
         if not request:
             return self.plain
         codec = self.codec
-        names = codec.tokenizer.encode(" | ".join(request), add_special_tokens=False).ids
+        names = codec.tokenize(" | ".join(request))
         if 2 * len(names) > codec.max_source_tokens:
             raise InputError(
                 f"A request of {len(request)} aspects takes {len(names)} tokens, which is more than half of "

@@ -91,13 +91,11 @@ class Salas(Summarizer):
         return self._wrap(model, assets["tokenizer"])
 
     def _wrap(self, model: PreTrainedModel, tokenizer_json: str) -> tuple[Codec, Network]:
-        positions = getattr(model.config, "max_position_embeddings", None)
-        limits = {
-            "max_source_tokens": self.max_source_tokens,
-            "max_target_tokens": self.encoding["max_target_tokens"],
-        }
-        for name, limit in limits.items():
-            if positions and limit > positions:
-                raise InputError(f"{name} is {limit}, but {self.backbone} has {positions} positions. Lower it.")
         codec = SubwordCodec(tokenizer_json, model.config.eos_token_id, self.max_source_tokens)
-        return codec, Backbone(model, codec.opening, codec.special)
+        network = Backbone(model, codec.opening, set(range(codec.tokenizer.get_vocab_size())) - set(codec.special))
+        network.require_positions(
+            max_source_tokens=self.max_source_tokens,
+            max_target_tokens=self.encoding["max_target_tokens"],
+            max_tokens=self.decoding.max_tokens,
+        )
+        return codec, network

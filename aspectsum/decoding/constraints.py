@@ -1,0 +1,93 @@
+"""What the search may not write. Each constraint works on all hypotheses at once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from aspectsum.data.batch import Batch
+from aspectsum.specs import Configurable
+
+
+@dataclass
+class Hypotheses:
+    """The live hypotheses of a search.
+
+    Attributes:
+        tokens: (rows, beams, max_tokens + 1). The start token, then `length` written tokens, then filler.
+        length: (1,), how many tokens each has written.
+        rows: (rows,), each row's index in the batch. Finished rows are dropped as the search goes on.
+    """
+
+    tokens: Tensor
+    length: Tensor
+    rows: Tensor
+
+
+class Constraint(Configurable, ABC):
+    """Changes the scores of the next token.
+
+    So that the search can run ahead of the device, `__call__` should use tensor operations alone: no `item()`,
+    and no `if` on a tensor's value.
+    """
+
+    def setup(self, batch: Batch, tokenize: Callable[[str], list[int]]) -> None:
+        """Get ready for a batch. `tokenize` gives the ids of a text, without special tokens."""
+
+    @abstractmethod
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        """Change (rows, beams, vocabulary) `log_probs` in place. A token at -inf is never written."""
+
+
+class Ban(Constraint):
+    """None of `tokens`."""
+
+    def __init__(self, tokens: Sequence[int], device: torch.device) -> None:
+        self.tokens = torch.tensor(tokens, dtype=torch.long, device=device)
+
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        log_probs.index_fill_(-1, self.tokens, -torch.inf)
+
+
+class MinLength(Constraint):
+    """No end token before `length` others."""
+
+    def __init__(self, length: int, end: int) -> None:
+        self.length = length
+        self.end = end
+
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        log_probs[..., self.end].masked_fill_(hypotheses.length < self.length, -torch.inf)
+
+
+class NoRepeatNgram(Constraint):
+    """No run of `size` tokens twice."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        tokens, size = hypotheses.tokens, self.size
+        if tokens.size(-1) < size:
+            return
+        ngrams = tokens.unfold(-1, size, 1)  # (rows, beams, ngrams, size)
+        begun = hypotheses.length + 2 - size  # where the n-gram that the next token completes begins
+        current = ngrams.index_select(2, begun.clamp(0, ngrams.size(2) - 1))
+        complete = torch.arange(ngrams.size(2), device=tokens.device) < begun
+        repeats = (ngrams[..., :-1] == current[..., :-1]).all(dim=-1) & complete
+        log_probs.scatter_add_(-1, ngrams[..., -1], torch.where(repeats, -torch.inf, 0.0))
+
+
+class Opening(Constraint):
+    """`token` at `position`, at no cost."""
+
+    def __init__(self, position: int, token: int) -> None:
+        self.position = position
+        self.token = token
+
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        due = hypotheses.length == self.position
+        log_probs += torch.where(due, -torch.inf, 0.0)
+        log_probs[..., self.token].masked_fill_(due, 0)

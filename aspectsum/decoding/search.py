@@ -1,0 +1,172 @@
+"""Batched beam search. In fp32 it finds what transformers' `generate` finds."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from aspectsum.decoding.constraints import Ban, Constraint, Hypotheses, MinLength, NoRepeatNgram, Opening
+from aspectsum.decoding.settings import Decoding
+from aspectsum.decoding.step import Step
+
+# Asking which rows are done waits for a GPU, so it is asked once in this many steps. A CPU is asked every time.
+_GPU_CHECK_INTERVAL = 8
+# The horizon grows by this much. A small stride spares attention over unwritten positions; a large one, captures.
+_EAGER_STRIDE, _GRAPH_STRIDE = 8, 64
+# Dropping rows copies the others' caches, so it waits until this share of the rows is done.
+_DROP_SHARE = 0.2
+
+
+@dataclass
+class Found:
+    """A finished hypothesis: its tokens after the start token, and its length-penalized log-probability."""
+
+    tokens: list[int]
+    score: float
+
+
+@dataclass
+class Beams:
+    """The state of a search. Each tensor has a first dimension of rows, and is only ever changed in place.
+
+    Attributes:
+        tokens: (rows, beams, max_tokens + 1) of the live hypotheses.
+        scores: (rows, beams) their log-probabilities, best first. An empty slot has -inf.
+        origins: (rows, beams) the beam of the step before that each continues.
+        finished_tokens, finished_scores: The same for the finished ones. Their tokens are padded with -1.
+        done: (rows,) True once no live hypothesis is expected to beat the finished ones.
+        rows: (rows,) each row's index in the batch.
+    """
+
+    tokens: Tensor
+    scores: Tensor
+    origins: Tensor
+    finished_tokens: Tensor
+    finished_scores: Tensor
+    done: Tensor
+    rows: Tensor
+
+    @classmethod
+    def begin(cls, rows: int, beams: int, max_tokens: int, start: int, device: torch.device) -> Self:
+        tokens = torch.full((rows, beams, max_tokens + 1), start, device=device)
+        empty = torch.full((rows, beams), -torch.inf, device=device)
+        scores = empty.clone()
+        scores[:, 0] = 0  # all beams begin alike, so only one may be continued
+        origins = torch.zeros((rows, beams), dtype=torch.long, device=device)
+        done = torch.zeros(rows, dtype=torch.bool, device=device)
+        return cls(tokens, scores, origins, tokens.clone(), empty, done, torch.arange(rows, device=device))
+
+    def select(self, rows: Tensor) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def results(self, n_best: int) -> Iterator[tuple[int, list[Found]]]:
+        tokens, scores = self.finished_tokens[:, :n_best, 1:].tolist(), self.finished_scores[:, :n_best].tolist()
+        for row, own_tokens, own_scores in zip(self.rows.tolist(), tokens, scores, strict=True):
+            pairs = zip(own_tokens, own_scores, strict=True)
+            yield row, [Found([t for t in ids if t >= 0], score) for ids, score in pairs if score > -math.inf]
+
+
+def beam_search(step: Step, rows: int, settings: Decoding, device: torch.device) -> list[list[Found]]:
+    """For each row its `n_best` hypotheses, best first; fewer if the constraints allow no more."""
+    assert settings.max_tokens is not None
+    constraints = _constraints(step, settings, device)
+    beams = Beams.begin(rows, settings.beams, settings.max_tokens, step.start, device)
+    length = torch.zeros(1, dtype=torch.long, device=device)
+    replay = _replay(step, settings, device)
+    stride = _GRAPH_STRIDE if replay else _EAGER_STRIDE
+    found: dict[int, list[Found]] = {}
+    for written in range(1, settings.max_tokens + 1):
+        horizon = min(stride * math.ceil(written / stride), settings.max_tokens)
+        one_step = functools.partial(advance, step, beams, length, horizon, constraints, settings)
+        if replay:
+            replay(one_step, shape=(len(beams.rows), horizon))
+        else:
+            one_step()
+        if device.type == "cpu" or written % _GPU_CHECK_INTERVAL == 0:
+            share = float(beams.done.float().mean())
+            if share == 1:
+                break
+            if share >= _DROP_SHARE:
+                found.update(beams.select(beams.done).results(settings.n_best))
+                live = (~beams.done).nonzero().flatten()
+                beams = beams.select(live)
+                step.keep(live)
+    found.update(beams.results(settings.n_best))
+    return [found[row] for row in range(rows)]
+
+
+def advance(
+    step: Step, beams: Beams, length: Tensor, horizon: int, constraints: list[Constraint], settings: Decoding
+) -> None:
+    """Add one token to every hypothesis. Shapes are static, and nothing here waits for the device."""
+    width = settings.beams
+    log_probs = step(beams.tokens.index_select(2, length)[..., 0], beams.origins, length, horizon)
+    for constraint in constraints:
+        constraint(log_probs, Hypotheses(beams.tokens, length, beams.rows))
+
+    # Twice the beams, so that enough stay live even if every beam's best token is the end.
+    gains, choices = log_probs.topk(min(2 * width, log_probs.size(-1)))  # (rows, beams, choices)
+    scores, best = (beams.scores[..., None] + gains).flatten(1).topk(2 * width)  # (rows, 2 × beams)
+    origins, chosen = best // gains.size(-1), choices.flatten(1).gather(1, best)
+    length += 1
+    tokens = _take(beams.tokens, origins).index_copy_(2, length, chosen[..., None])
+    ends = (chosen == step.end) | (length == settings.max_tokens)
+    penalty = length**settings.length_penalty
+
+    # A hypothesis finishes only if it would have been among the beams.
+    finishing = (ends & ~beams.done[:, None])[:, :width]
+    pool_scores = torch.cat([beams.finished_scores, (scores[:, :width] / penalty).where(finishing, -torch.inf)], dim=1)
+    padded = tokens[:, :width].where(torch.arange(tokens.size(2), device=tokens.device) <= length, -1)
+    finished_scores, kept = pool_scores.topk(width)
+    beams.finished_tokens.copy_(_take(torch.cat([beams.finished_tokens, padded], dim=1), kept))
+    beams.finished_scores.copy_(finished_scores)
+
+    live_scores, kept = scores.where(~ends, -torch.inf).topk(width)
+    beams.tokens.copy_(_take(tokens, kept))
+    beams.origins.copy_(origins.gather(1, kept))
+    beams.scores.copy_(live_scores)
+
+    worst = finished_scores[:, -1]
+    beams.done |= live_scores[:, 0] / penalty <= worst
+    if settings.early_stopping:
+        beams.done |= worst > -torch.inf
+
+
+class Replay:
+    """Runs a static function as a CUDA graph. The first call of a shape runs eagerly, which is the warm-up."""
+
+    def __init__(self) -> None:
+        self.shape: object = None
+        self.graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self, function: Callable[[], None], shape: object) -> None:
+        if shape != self.shape:
+            self.shape, self.graph = shape, None
+            function()
+            return
+        if self.graph is None:
+            self.graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self.graph):  # records the kernels, and runs none
+                function()
+        self.graph.replay()
+
+
+def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | None:
+    return Replay() if settings.cuda_graph and step.static and device.type == "cuda" else None
+
+
+def _constraints(step: Step, settings: Decoding, device: torch.device) -> list[Constraint]:
+    constraints: list[Constraint] = [Ban(step.banned, device)]
+    if settings.min_tokens:
+        constraints.append(MinLength(settings.min_tokens, step.end))
+    if settings.no_repeat_ngram:
+        constraints.append(NoRepeatNgram(settings.no_repeat_ngram))
+    return [*constraints, *settings.constraints, *(Opening(*pair) for pair in enumerate(step.opening))]
+
+
+def _take(tokens: Tensor, beams: Tensor) -> Tensor:
+    return tokens.gather(1, beams[..., None].expand(-1, -1, tokens.size(2)))

@@ -1,0 +1,40 @@
+"""What a network offers to the search."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from torch import Tensor
+
+
+class Step(ABC):
+    """One batch's decoder, advanced a token at a time. A row is one summary, and has `beams` hypotheses.
+
+    Attributes:
+        start: The token that the decoder reads first.
+        end: The token that finishes a summary.
+        opening: The tokens that every summary begins with.
+        banned: The tokens that are not written after those.
+        static: Whether a call can be replayed as a CUDA graph: for one `horizon`, it runs the same
+            operations on the same tensors, changes its state only in place, and never waits for the device.
+    """
+
+    start: int
+    end: int
+    opening: Sequence[int] = ()
+    banned: Sequence[int] = ()
+    static = False
+
+    @abstractmethod
+    def __call__(self, tokens: Tensor, origins: Tensor, position: Tensor, horizon: int) -> Tensor:
+        """(rows, beams, vocabulary) log-probabilities of the next token, in fp32. The search may change them.
+
+        Args:
+            tokens: (rows, beams), the token that each hypothesis has just taken.
+            origins: (rows, beams), the beam of the step before that each hypothesis continues.
+            position: (1,), how many tokens came before `tokens`.
+            horizon: A bound above `position` that changes only now and then.
+        """
+
+    @abstractmethod
+    def keep(self, rows: Tensor) -> None:
+        """Drop the state of all rows but these."""

@@ -1,0 +1,58 @@
+"""A batch of inputs at inference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from torch import Tensor
+
+from aspectsum.data.batch import Batch, collate
+from aspectsum.data.example import Example, Part, View
+from aspectsum.models.encoding import ExampleEncoder
+from aspectsum.models.network import Network, SourceText
+from aspectsum.models.probes import Probes, mean_state
+
+
+@dataclass
+class Task:
+    """One sequence to write for the input at `index`, and then its text."""
+
+    index: int
+    request: tuple[str, ...] = ()
+    text: str = ""
+
+
+@dataclass
+class Reading:
+    """What does not depend on a request is computed once for each input, and only if it is needed."""
+
+    network: Network
+    probes: Probes
+    encoder: ExampleEncoder
+    examples: list[Example]
+    sources: list[SourceText]
+
+    def batch(self, tasks: Sequence[Task]) -> Batch:
+        """A row for each task, with its text as the target."""
+        views = (View(self.examples[task.index], task.request, (Part(None, task.text),)) for task in tasks)
+        rows = [self.encoder.row(self.sources[task.index], view) for task, view in zip(tasks, views, strict=True)]
+        return collate(rows).to(self.probes.prior.device)
+
+    def memory(self, tasks: Sequence[Task], batch: Batch) -> Tensor:
+        """The encoder's states for `batch`, which is made of `tasks`."""
+        if self.network.reads_request and batch.request.size(1):
+            return self.network.encode(batch)
+        return self._plain_states[[task.index for task in tasks], : batch.source.size(1)]
+
+    @cached_property
+    def probabilities(self) -> Tensor:
+        """(inputs, aspects), from the encoder probe."""
+        return self.probes.document(mean_state(self._plain_states, self._plain.source_mask)).sigmoid()
+
+    @cached_property
+    def _plain(self) -> Batch:
+        return self.batch([Task(index) for index in range(len(self.examples))])
+
+    @cached_property
+    def _plain_states(self) -> Tensor:
+        return self.network.encode(self._plain)

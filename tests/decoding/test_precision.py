@@ -1,0 +1,48 @@
+import copy
+
+import pytest
+import torch
+
+from aspectsum import load
+from aspectsum.decoding.precision import inference_twin, resolve
+from tests.toys import toy_examples
+
+REVIEWS = ["I find it weak.", "I find it fair.", "Item 7."]
+
+
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.01), ("int8", 0.02)])
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_twins_linear_layer_agrees_with_the_plain_one_before_and_after_packing(precision, error, bias):
+    torch.manual_seed(0)
+    plain = torch.nn.Sequential(torch.nn.Linear(256, 70, bias=bias))
+    twin = inference_twin(plain, precision)
+    inputs = torch.randn(2, 3, 256) * torch.tensor([0.1, 1, 100])[:, None]  # each row has its own scale
+    with torch.no_grad():
+        for _ in range(50):
+            outputs = twin(inputs.to(twin[0].weight.dtype)).float()
+            assert ((outputs - plain(inputs)).norm(dim=-1) < error * plain(inputs).norm(dim=-1)).all()
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"])
+def test_a_lower_precision_writes_the_same_summaries_on_an_easy_task(trained, precision):
+    examples = [example.replace(aspects=example.plan) for example in toy_examples(10, seed=2)]
+    low, full = (trained.summarize_many(examples, absent="write", precision=p) for p in (precision, "fp32"))
+    assert [summary.text for summary in low] == [summary.text for summary in full]
+    assert [summary.score for summary in low] != [summary.score for summary in full]
+    assert all(weight.dtype == torch.float32 for weight in trained.parameters())
+
+
+def test_auto_follows_bf16_autocast():
+    assert resolve("auto", torch.device("cpu")) == "fp32"
+    with torch.autocast("cpu", torch.bfloat16):
+        assert resolve("auto", torch.device("cpu")) == "bf16"
+
+
+def test_the_twin_is_kept_until_a_weight_changes(saved):
+    model = load(saved)
+    before = model.summarize(REVIEWS, precision="int8")
+    assert model.twins.get(model.network, "int8") is model.twins.get(model.network, "int8")
+    assert copy.deepcopy(model).summarize(REVIEWS, precision="int8") == before
+    with torch.no_grad():
+        model.network.model.lm_head.weight.neg_()
+    assert model.summarize(REVIEWS, precision="int8") != before

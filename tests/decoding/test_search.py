@@ -1,0 +1,214 @@
+import itertools
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map
+from transformers import GenerationConfig
+
+from aspectsum import Decoding, Example, InputError, Salas, load
+from aspectsum.decoding import Constraint, Hypotheses, beam_search, search
+from aspectsum.decoding.constraints import NoRepeatNgram
+from aspectsum.decoding.precision import inference_twin
+from tests.toys import batch_of, prepared, toy_examples
+
+CPU = torch.device("cpu")
+GRID = [
+    Decoding(beams, beams, penalty, early, least, most, ngram)
+    for beams, (penalty, early), (least, most), ngram in itertools.product(
+        [1, 2, 5], [(1.0, False), (2.0, True), (0.0, False), (-0.5, True)], [(0, 30), (6, 12)], [0, 1, 3]
+    )
+]
+
+
+def ours(network, batch, settings):
+    with torch.no_grad():
+        step = network.step(batch, network.encode(batch), settings.beams, settings.max_tokens)
+        return beam_search(step, len(batch), settings, CPU)
+
+
+def theirs(network, batch, settings):
+    """The tokens of each hypothesis, and with more than one beam their scores."""
+    beams = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
+    network.model.generation_config = GenerationConfig(
+        decoder_start_token_id=network.start,
+        eos_token_id=network.end,
+        pad_token_id=network.model.config.pad_token_id,
+        forced_bos_token_id=next(iter(network.opening), None),
+        bad_words_ids=[[token] for token in network.banned],
+        num_beams=settings.beams,
+        num_return_sequences=settings.n_best,
+        min_new_tokens=settings.min_tokens,
+        max_new_tokens=settings.max_tokens,
+        no_repeat_ngram_size=settings.no_repeat_ngram,
+        return_dict_in_generate=True,
+        output_scores=True,
+        **(beams if settings.beams > 1 else {}),
+    )
+    output = network.model.generate(batch.source, attention_mask=batch.source_mask)
+    rows = [[*row[1:], network.end] for row in output.sequences.tolist()]
+    return [row[: min(row.index(network.end) + 1, settings.max_tokens)] for row in rows], output.get("sequences_scores")
+
+
+@pytest.fixture(scope="module", params=["bart", "t5"])
+def erratic(request):
+    """A random model whose hypotheses depend on the source, and end at many different lengths."""
+    model = prepared(Salas(request.getfixturevalue(request.param))).eval()
+    backbone = model.network.model
+    with torch.no_grad():
+        backbone.lm_head.weight = torch.nn.Parameter(torch.randn_like(backbone.lm_head.weight) * 0.7)
+        batch = batch_of(model, toy_examples(6))
+        states = model(batch).decoder_states.flatten(0, 1)
+        for _ in range(200):  # raise the end token until it is the best one at a tenth of the steps
+            if (backbone.lm_head(states).argmax(-1) == model.network.end).float().mean() < 0.1:
+                backbone.lm_head.weight[model.network.end] += 0.02 * states.mean(dim=0)
+    return model
+
+
+@pytest.mark.parametrize("settings", GRID, ids=lambda s: "-".join(map(str, list(vars(s).values())[1:7])))
+def test_tokens_and_scores_equal_those_of_transformers(erratic, settings):
+    batch = batch_of(erratic, toy_examples(6))
+    found = [h for row in ours(inference_twin(erratic.network, "fp32"), batch, settings) for h in row]
+    tokens, scores = theirs(erratic.network, batch, settings)
+    assert [hypothesis.tokens for hypothesis in found] == tokens
+    if scores is not None:
+        assert [hypothesis.score for hypothesis in found] == pytest.approx(scores.tolist(), rel=1e-3, abs=1e-4)
+
+
+def test_that_comparison_covers_rows_that_finish_at_different_steps(erratic):
+    found = ours(erratic.network, batch_of(erratic, toy_examples(6)), Decoding(max_tokens=30))
+    assert len({len(row[0].tokens) for row in found}) > 1
+
+
+def test_the_output_depends_on_neither_the_batch_nor_the_order(erratic):
+    examples = toy_examples(9)
+    alone = [erratic.summarize_many([example])[0] for example in examples]
+    assert len({summary.text for summary in alone}) > 3
+    assert erratic.summarize_many(examples) == alone
+    assert erratic.summarize_many(examples[::-1], batch_tokens=150) == alone[::-1]
+
+
+def test_step_by_step_scores_are_the_teacher_forced_ones(erratic):
+    batch = batch_of(erratic, toy_examples(3))
+    with torch.no_grad():
+        step = erratic.network.step(batch, erratic.network.encode(batch), 1, batch.target.size(1))
+        tokens, steps = torch.full((3, 1), step.start), []
+        for position in range(batch.target.size(1)):
+            steps.append(step(tokens, torch.zeros_like(tokens), torch.tensor([position]), batch.target.size(1)))
+            tokens = batch.target[:, position, None]
+        torch.testing.assert_close(torch.cat(steps, dim=1), erratic(batch).log_probs(), atol=1e-4, rtol=1e-4)
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.integers(1, 4))
+def test_exactly_the_tokens_that_would_repeat_an_ngram_are_banned(written, size):
+    log_probs, tokens = torch.zeros(1, 1, 3), torch.tensor([[written + [0] * (10 - len(written))]])
+    NoRepeatNgram(size)(log_probs, Hypotheses(tokens, torch.tensor([len(written) - 1]), torch.tensor([0])))
+    seen = [written[start : start + size] for start in range(len(written) - size + 1)]
+    assert log_probs.isinf().flatten().tolist() == [[*written, token][-size:] in seen for token in range(3)]
+
+
+class Avoid(Constraint):
+    def __init__(self, text):
+        self.text = text
+
+    def setup(self, batch, tokenize):
+        self.tokens = torch.tensor(tokenize(self.text), device=batch.source.device)
+
+    def __call__(self, log_probs, hypotheses):
+        log_probs.index_fill_(-1, self.tokens, -torch.inf)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_a_users_constraint_holds(trained, precision):
+    reviews = ["I find it fair.", "Item 7."]
+    assert "fair" in trained.summarize(reviews, "price", absent="write", precision=precision).text
+    text = trained.summarize(reviews, "price", absent="write", precision=precision, constraints=[Avoid(" fair")]).text
+    assert text.startswith("The")
+    assert " fair" not in text
+
+
+def test_a_stored_constraint_needs_trust(bart, tmp_path):
+    prepared(Salas(bart, decoding=Decoding(constraints=[Avoid("x")]))).save(tmp_path)
+    with pytest.raises(InputError, match="trust"):
+        load(tmp_path)
+    assert load(tmp_path, trust=[Avoid.__module__]).decoding.constraints[0].text == "x"
+
+
+def test_constraints_that_allow_nothing_are_reported(trained):
+    class Nothing(Constraint):
+        def __call__(self, log_probs, hypotheses):
+            log_probs.fill_(-torch.inf)
+
+    with pytest.raises(InputError, match="leave no summary"):
+        trained.summarize("a", constraints=[Nothing()])
+
+
+def test_n_best_summaries_come_with_falling_scores(trained):
+    best = trained.summarize(["I find it weak.", "I find it fair.", "Item 7."], n_best=3)
+    summaries = [best, *best.alternatives]
+    assert [s.score for s in summaries] == sorted({s.score for s in summaries}, reverse=True)
+    assert {s.text for s in summaries[:2]} == {
+        "The price is fair. The battery is weak.",
+        "The battery is weak. The price is fair.",
+    }
+    assert len(summaries) == 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"n_best": 5}, "above beams"), ({"max_tokens": 5000}, "1024 positions"), ({"beam": 2}, "not a decoding setting")],
+)
+def test_bad_settings_are_refused(trained, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        trained.summarize_many([Example("a")], **settings)
+
+
+class EmulatedGraph(TorchDispatchMode):
+    """Like a CUDA graph: capturing changes nothing, and a replay runs the same kernels on the same memory."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls, self.undo = [], []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        assert not any(
+            name in str(operation) for name in ("_local_scalar_dense", "nonzero", "lift_fresh", "is_nonzero")
+        )
+        if operation._schema.is_mutable:
+            self.undo.append((arguments[0], arguments[0].clone()))
+        result = operation(*arguments, **keywords or {})
+        self.calls.append((operation, *tree_map(lambda value: value, (arguments, keywords or {}, result))))
+        return result
+
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        for tensor, before in reversed(self.undo):
+            tensor.copy_(before)
+
+    def replay(self):
+        for operation, arguments, keywords, result in self.calls:
+            fresh = operation(*arguments, **keywords)
+            for old, new in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
+                if old.data_ptr() != new.data_ptr():
+                    old.copy_(new)
+
+
+def replayed(network, batch, settings, monkeypatch):
+    """The search as it runs with `cuda_graph`, and how many graphs it made."""
+    graphs = []
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graphs.append(EmulatedGraph()) or graphs[-1])
+    monkeypatch.setattr(torch.cuda, "graph", lambda graph: graph)
+    monkeypatch.setattr(search, "_replay", lambda *_: search.Replay())
+    monkeypatch.setattr(search, "_GRAPH_STRIDE", 4)
+    return ours(network, batch, settings), len(graphs)
+
+
+@pytest.mark.parametrize("erratic", ["bart"], indirect=True)
+def test_the_bart_step_can_be_replayed_as_a_graph(erratic, monkeypatch):
+    batch, settings = batch_of(erratic, toy_examples(6)), Decoding(min_tokens=3, max_tokens=30)
+    eager = ours(erratic.network, batch, settings)
+    found, graphs = replayed(erratic.network, batch, settings, monkeypatch)
+    assert [row[0].tokens for row in found] == [row[0].tokens for row in eager]
+    assert graphs > 1
