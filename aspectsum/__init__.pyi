@@ -1,6 +1,7 @@
 from . import data as data
 from . import decoding as decoding
 from . import losses as losses
+from . import mechanisms as mechanisms
 from . import metrics as metrics
 from .data.batch import Batch as Batch
 from .data.datamodule import AspectDataModule as AspectDataModule
@@ -12,5 +13,6 @@ from .decoding.settings import Decoding as Decoding
 from .errors import InputError as InputError
 from .losses.output import ModelOutput as ModelOutput
 from .models.loading import load as load
+from .models.pointer.module import PointerGenerator as PointerGenerator
 from .models.salas.module import Salas as Salas
 from .models.summarizer import Summarizer as Summarizer

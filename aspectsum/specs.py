@@ -1,6 +1,5 @@
 """Objects as `class_path` and `init_args`: how settings are stored without pickle."""
 
-import dataclasses
 import importlib
 import inspect
 import os
@@ -13,6 +12,10 @@ from aspectsum.errors import InputError
 
 class UntrustedError(InputError):
     """A stored class comes from a module that the caller has not allowed."""
+
+
+class Record:
+    """A dataclass that is stored as the mapping of its fields."""
 
 
 class Configurable:
@@ -51,8 +54,8 @@ def to_spec(value: Any) -> Any:
         return {"class_path": class_path, "init_args": to_spec(value.init_args)}
     if isinstance(value, os.PathLike):
         return str(Path(value).absolute())
-    if dataclasses.is_dataclass(value):
-        return {field.name: to_spec(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Record):
+        return to_spec(vars(value))
     if isinstance(value, Mapping):
         return {key: to_spec(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

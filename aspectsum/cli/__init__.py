@@ -16,6 +16,8 @@ _COMMANDS = {
     "test": ("lightning", "score a model on the test data"),
     "predict": ("lightning", "summarize a file of examples"),
     "summarize": ("summarize", "summarize the documents of one input"),
+    "segment": ("segment", "label each sentence of a document with its aspect"),
+    "mix": ("mix", "build MA-News, or its like from any labelled articles"),
     "score": ("score", "ROUGE of predictions against references"),
 }
 

@@ -20,11 +20,12 @@ def run(command: str, arguments: Sequence[str]) -> None:
         default="skip",
         help="what to do with a requested aspect that the documents do not speak of (default: skip)",
     )
+    parser.add_argument("--extract", action="store_true", help="choose source sentences instead of writing")
     parser.add_argument("--json", action="store_true", help="print the text, its parts and the absent aspects")
     add_trust(parser)
     options = parser.parse_intermixed_args(arguments)
 
     documents = [read_document(path) for path in options.files]
     model = aspectsum.load(options.model, trust=options.trust)
-    summary = model.summarize(documents, options.aspect, absent=options.absent)
+    summary = (model.extract if options.extract else model.summarize)(documents, options.aspect, absent=options.absent)
     print(json.dumps(summary.to_json(), ensure_ascii=False) if options.json else summary_lines(summary))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from aspectsum.data.example import Summary
 
 _HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
+_DECIMALS = {"count": 0} | dict.fromkeys(["on_aspect", "pk", "window_diff", "word_accuracy", "sentence_accuracy"], 3)
 # A terminal would obey these, and a model can copy them from its input.
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
@@ -15,7 +16,7 @@ def score_table(scores: Mapping[str, float]) -> str:
     rows: dict[str, dict[str, str]] = {}
     for name, value in scores.items():
         row, _, column = name.rpartition("/")
-        rows.setdefault(row, {})[column] = f"{value:.0f}" if column == "count" else f"{value:.2f}"
+        rows.setdefault(row, {})[column] = f"{value:.{_DECIMALS.get(column, 2)}f}"
     sections: list[tuple[dict[str, None], list[str]]] = []
     for row, cells in rows.items():
         if not sections or sections[-1][0].keys().isdisjoint(cells):

@@ -18,6 +18,14 @@ class Corpus(Configurable, ABC):
     @abstractmethod
     def __iter__(self) -> Iterator[Example]: ...
 
+    def for_epoch(self, epoch: int) -> "Corpus":
+        """What to train on in `epoch`. A corpus that makes its examples can give new ones."""
+        return self
+
+    def validation(self, share: float) -> "Corpus | None":
+        """What to validate on when no `val` is given, if holding out `share` of the examples would not do."""
+        return None
+
 
 Source = str | Path | Corpus | Iterable[Example] | Callable[[], Iterable[Example]]
 

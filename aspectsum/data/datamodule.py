@@ -15,7 +15,7 @@ from aspectsum.data.batch import Batch, Encoded
 from aspectsum.data.batching import Epoch
 from aspectsum.data.corpus import Corpus, Source, read_source
 from aspectsum.data.example import Example
-from aspectsum.data.splitting import hold_out, sample
+from aspectsum.data.splitting import hold_out, identity, sample
 from aspectsum.errors import InputError, require_at_least
 from aspectsum.specs import Configurable, to_spec
 
@@ -76,6 +76,9 @@ class AspectDataModule(Configurable, LightningDataModule):
             for split, source in given.items()
             if source is not None
         }
+        self._storable = {split: s for split, s in self.sources.items() if _can_be_stored(s)}
+        if val is None and val_share and isinstance(train, Corpus) and (own := train.validation(val_share)) is not None:
+            self.sources["val"] = own
         self.batch_size = batch_size
         self.max_tokens = max_tokens
         self.val_share = val_share
@@ -115,9 +118,8 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def spec(self) -> dict[str, Any]:
         """The settings to store with a model. Examples that were given in memory are not among them."""
-        sources = {split: s if isinstance(s, Path | Corpus) else None for split, s in self.sources.items()}
         settings = ("batch_size", "max_tokens", "val_share", "test_sample", "split_seed")
-        return to_spec(sources | {name: getattr(self, name) for name in settings})
+        return to_spec(self._storable | {name: getattr(self, name) for name in settings})
 
     def setup(self, stage: str) -> None:
         if self.trainer is not None and stage == "fit":
@@ -128,12 +130,12 @@ class AspectDataModule(Configurable, LightningDataModule):
         assert self.trainer is not None
         # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
         generator = random.Random(f"{torch.initial_seed()} {self.trainer.current_epoch}")
-        return self._batches("train", generator, self.trainer.accumulate_grad_batches)
+        return self._batches("train", generator, self.trainer.accumulate_grad_batches, self.trainer.current_epoch)
 
     def val_dataloader(self) -> DataLoader[Batch] | list[DataLoader[Batch]]:
         if not self.examples("val"):
             return []
-        return self._batches("val", random.Random(self.split_seed), accumulation=1)
+        return self._batches("val", random.Random(self.split_seed), accumulation=1, epoch=0)
 
     def test_dataloader(self) -> DataLoader[list[Example]]:
         return self._chunks("test")
@@ -158,18 +160,35 @@ class AspectDataModule(Configurable, LightningDataModule):
             log.warning(f"{name}: {left} of {len(examples)} examples have no summary, and are left out.")
         return usable
 
-    def _batches(self, split: Split, generator: random.Random, accumulation: int) -> DataLoader[Batch]:
+    def _batches(self, split: Split, generator: random.Random, accumulation: int, epoch: int) -> DataLoader[Batch]:
         assert self.trainer is not None
         encoder = cast(Encoder, self.trainer.lightning_module.encoder)
-        epoch = Epoch(
-            self.encoded(split, encoder),
+        source = self.sources.get(split)
+        if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
+            held = {identity(example) for example in self.examples("val")}
+            items = encoder([e for e in read_source(fresh) if e.summary and identity(e) not in held])
+        else:
+            items = self.encoded(split, encoder)
+        batches = Epoch(
+            items,
             generator,
             batch_size=self.batch_size,
             max_tokens=self.max_tokens,
             request_dropout=encoder.request_dropout,
             accumulation=accumulation,
         )
-        return DataLoader(epoch, batch_size=None)
+        return DataLoader(batches, batch_size=None)
 
     def _chunks(self, split: Split) -> DataLoader[list[Example]]:
         return DataLoader(cast(Any, self.examples(split)), batch_size=_EVALUATION_CHUNK, collate_fn=list)
+
+
+def _can_be_stored(source: Source) -> bool:
+    """A path can, and a corpus unless it was given its material in memory."""
+    if not isinstance(source, Path | Corpus):
+        return False
+    try:
+        to_spec(source)
+    except InputError:
+        return False
+    return True

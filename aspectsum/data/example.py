@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from aspectsum.data.text import sentences
 from aspectsum.errors import InputError
 
 ViewName = Literal["joint", "per_aspect"]
@@ -114,6 +115,10 @@ class Example:
     def place(self) -> str:
         """How a message points to this example."""
         return self.origin or (f"example {self.id!r}" if self.id else "")
+
+    def sentences(self) -> list[str]:
+        """Those of all the documents, in order."""
+        return [sentence for document in self.documents for sentence in sentences(document)]
 
     def replace(self, **fields: Any) -> "Example":
         """A copy with other values, given as the attributes hold them."""

@@ -7,12 +7,14 @@ from aspectsum.data.example import Example
 from aspectsum.errors import InputError
 
 
-def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
-    """The examples to train on, and a seeded share of them to validate on.
+def identity(example: Example) -> int:
+    """Equal for examples with the same documents, in whatever order, case or spacing."""
+    return hash(frozenset(" ".join(text.casefold().split()) for text in example.documents))
 
-    Examples with the same documents, in whatever order, case or spacing, stay together.
-    """
-    keys = [hash(frozenset(" ".join(text.casefold().split()) for text in e.documents)) for e in examples]
+
+def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
+    """The examples to train on, and a seeded share of them to validate on. Those of one identity stay together."""
+    keys = list(map(identity, examples))
     groups = list(dict.fromkeys(keys))
     if share and len(groups) < 2:
         raise InputError(

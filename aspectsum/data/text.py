@@ -1,12 +1,23 @@
-"""The package's one sentence splitter."""
+"""The package's one word splitter and one sentence splitter."""
 
 import functools
 import re
 from collections.abc import Iterator
 
+import regex
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
 Span = tuple[int, int]
+
+# The scripts that put no space between words. Each of their characters counts as one.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+UNSPACED_SIGN = regex.compile(_UNSPACED)
+#: A pattern for a run of letters and digits in any script.
+LETTERS = rf"(?:[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+)"
+# A word is a number such as 3.5, letters, a clitic such as 's, or any other single sign.
+_WORD = r"\d+(?:[.,]\d+)+|(?<=\w)['’]{0}|{0}|[^\s\x1c-\x1f]"
+_ANY_WORD = regex.compile(_WORD.format(LETTERS), regex.V1)
+_ASCII_WORD = re.compile(_WORD.format("[a-zA-Z0-9]+"))  # the same on ASCII text, and much faster
 
 _ABBREVIATIONS = (
     "al approx cf dr e.g eg eq eqn eqs fig figs i.e ie inc jr ltd mr mrs ms prof ref resp sec sect st u.k u.s "
@@ -22,6 +33,15 @@ def _punkt() -> PunktSentenceTokenizer:
     parameters = PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS.split())
     return PunktSentenceTokenizer(parameters)
+
+
+def split_words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _ANY_WORD).findall(text)
+
+
+def word_spans(text: str) -> list[Span]:
+    """The start and end of each word."""
+    return [word.span() for word in (_ASCII_WORD if text.isascii() else _ANY_WORD).finditer(text)]
 
 
 def sentence_spans(text: str) -> Iterator[Span]:

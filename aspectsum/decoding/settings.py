@@ -5,12 +5,13 @@ from typing import Literal, get_args
 
 from aspectsum.decoding.constraints import Constraint
 from aspectsum.errors import InputError, require_at_least, require_one_of
+from aspectsum.specs import Record
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 
 @dataclass(frozen=True)
-class Decoding:
+class Decoding(Record):
     """How summaries are searched for. A backbone's own generation settings never apply.
 
     Attributes:

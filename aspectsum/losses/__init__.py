@@ -2,7 +2,8 @@
 
 from aspectsum.losses.ailoss import Consistency, DocumentAspects, SummaryAspects
 from aspectsum.losses.base import Loss
+from aspectsum.losses.coverage import Coverage
 from aspectsum.losses.likelihood import Likelihood
 from aspectsum.losses.output import ModelOutput
 
-__all__ = ["Consistency", "DocumentAspects", "Likelihood", "Loss", "ModelOutput", "SummaryAspects"]
+__all__ = ["Consistency", "Coverage", "DocumentAspects", "Likelihood", "Loss", "ModelOutput", "SummaryAspects"]

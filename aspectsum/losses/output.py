@@ -18,6 +18,7 @@ class ModelOutput:
         log_probs: Call it for (batch, target, vocabulary), the whole distribution at each step.
         summary_logits: (batch, target, aspects) of the decoder probe η.
         consistency_logits: (batch, target, aspects) of the decoder probe μ.
+        attention: (batch, target, source), from a network that has one distribution at each step.
     """
 
     encoder_states: Tensor
@@ -28,6 +29,7 @@ class ModelOutput:
     log_probs: Callable[[], Tensor]
     summary_logits: Tensor
     consistency_logits: Tensor
+    attention: Tensor | None
     probe_documents: Callable[[], Tensor]
 
     @cached_property

@@ -1,4 +1,6 @@
 from .base import SummaryMetric as SummaryMetric
 from .detection import Detection as Detection
+from .segmentation import Segmentation as Segmentation
+from .summaries import Focus as Focus
 from .summaries import Length as Length
 from .summaries import Rouge as Rouge

@@ -11,18 +11,14 @@ from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
 from aspectsum.data.example import Part, by_aspect, join, references
-from aspectsum.data.text import sentences
+from aspectsum.data.text import LETTERS, sentences
 from aspectsum.metrics.lcs import lcs_length, union_lcs_hits
 
 NAMES = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 Scores = tuple[float, ...]
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
-# Scripts that put no space between words are scored character by character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNICODE_WORD = regex.compile(
-    rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1
-)
+_UNICODE_WORD = regex.compile(LETTERS, regex.V1)
 _NON_ASCII_LETTER = regex.compile(r"[\p{L}--\p{ASCII}]", regex.V1)
 
 # rouge-score drops every letter outside a-z. Published English scores depend on that, stray symbols and

@@ -1,13 +1,14 @@
 """The metrics of written summaries."""
 
+import itertools
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from aspectsum.data.example import Example, Part, Summary, join
+from aspectsum.data.example import Example, Part, Summary, by_aspect, join
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.metrics.rouge import NAMES, report, score_parts
+from aspectsum.metrics.rouge import NAMES, report, score_parts, words
 
 
 class Rouge(SummaryMetric):
@@ -55,3 +56,36 @@ class Length(SummaryMetric):
 
     def compute(self) -> dict[str, Tensor]:
         return {"words": self.sums[0] / self.sums[2], "reference_words": self.sums[1] / self.sums[2]}
+
+
+class Focus(SummaryMetric):
+    """The share of parts that draw on their own aspect's source text more than on any other's.
+
+    What a part draws from a text is the number of distinct words and word pairs that they share; a tie is a
+    miss. It is scored on the examples whose `segments` have two or more aspects.
+    """
+
+    sums: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_sum("sums", 2)
+
+    def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
+        for summary, example in zip(summaries, examples, strict=True):
+            sources = {aspect: _phrases(parts) for aspect, parts in by_aspect(example.segments).items() if aspect}
+            written = by_aspect(summary.parts)
+            if len(sources) < 2 or None in written:
+                continue
+            for aspect in sources.keys() & (example.aspects or written):
+                phrases = _phrases(written.get(aspect, ()))
+                drawn = {other: len(phrases & own) for other, own in sources.items()}
+                self.sums += self.sums.new_tensor([drawn.pop(aspect) > max(drawn.values()), 1])
+
+    def compute(self) -> dict[str, Tensor]:
+        return {"on_aspect": self.sums[0] / self.sums[1]} if self.sums[1] else {}
+
+
+def _phrases(parts: Sequence[Part]) -> set[str | tuple[str, str]]:
+    own = words(join(parts))
+    return {*own, *itertools.pairwise(own)}

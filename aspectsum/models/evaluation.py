@@ -1,17 +1,23 @@
 """Scoring a model on examples with references."""
 
 import copy
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from torchmetrics import Metric
 
-from aspectsum.data.example import Example, Summary
+from aspectsum.data.example import Example, Part, Summary
+from aspectsum.data.text import sentences
 from aspectsum.errors import InputError
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Detection
-from aspectsum.metrics.summaries import Length, Rouge
+from aspectsum.metrics.segmentation import Segmentation
+from aspectsum.metrics.summaries import Focus, Length, Rouge
+from aspectsum.models.inference import Inference
+from aspectsum.models.segmentation import score_words
 
 if TYPE_CHECKING:
     from aspectsum.models.summarizer import Summarizer
@@ -19,7 +25,7 @@ if TYPE_CHECKING:
 
 def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, SummaryMetric]:
     """The default metrics, with `changes` added, replacing or, where None, removed by name."""
-    defaults = {"rouge": Rouge(), "length": Length()}
+    defaults = {"rouge": Rouge(), "length": Length(), "focus": Focus()}
     for name, metric in changes.items():
         if not isinstance(metric, SummaryMetric) and (metric is not None or name not in defaults):
             raise InputError(f"metrics.{name} must be a SummaryMetric: the defaults are {', '.join(defaults)}.")
@@ -41,6 +47,7 @@ class Evaluation:
         self.summaries: dict[str, list[Summary]] = {}
         self._metrics: dict[str, list[SummaryMetric]] = {}
         self._detection: dict[str, Detection] = {}
+        self._segmentation: dict[str, Segmentation] = {}
 
     def update(self, given: Sequence[Example]) -> None:
         inference = self.model.inference()
@@ -48,17 +55,20 @@ class Evaluation:
         labelled = [example for example in examples if example.plan]
         if labelled and self.model.facts.takes_requests:
             asked = [example.replace(aspects=example.plan) for example in labelled]
-            self._score("given_plan", inference.summarize(asked, absent="write"), labelled)
+            self._score("given_plan", inference.summarize(asked, absent="write"), asked)
         unasked = [example.replace(aspects=None) for example in examples]
-        self._score("own_plan", inference.summarize(unasked, absent="write"), examples)
+        self._score("own_plan", inference.summarize(unasked, absent="write"), unasked)
         if labelled and inference.can_detect:
             probabilities = inference.detect([example.replace(aspects=None) for example in labelled])
-            self._score_detection(probabilities, labelled)
+            self._score_detection(probabilities > inference.thresholds, labelled)
+        if inference.can_segment:
+            self._score_segmentation(inference, [e for e in examples if len(_segment_aspects(e)) > 1])
 
     def scores(self) -> dict[str, float]:
         """By names such as "own_plan/rouge1", "own_plan/battery/rouge1" and "detection/probe/micro_f1"."""
-        rows: dict[str, Sequence[SummaryMetric | Detection]] = {**self._metrics}
+        rows: dict[str, Sequence[Metric]] = {**self._metrics}
         rows |= {f"detection/{name}": [metric] for name, metric in self._detection.items()}
+        rows |= {f"segmentation/{name}": [metric] for name, metric in self._segmentation.items()}
         return {
             f"{row}/{name}": float(value)
             for row, metrics in rows.items()
@@ -75,12 +85,29 @@ class Evaluation:
         for metric in self._metrics[plan]:
             metric.update(summaries, examples)
 
-    def _score_detection(self, probabilities: torch.Tensor, examples: Sequence[Example]) -> None:
+    def _score_detection(self, detected: torch.Tensor, examples: Sequence[Example]) -> None:
         labels = np.array([self.model.encoder.document_aspects(example) for example in examples])
         present, known = torch.from_numpy(labels).unbind(dim=1)
         predictions = {
-            "probe": probabilities > self.model.probes.thresholds.cpu(),
+            "probe" if "document" in self.model.facts.trained_probes else "segments": detected,
             "constant": self.model.probes.constant_prediction().cpu().expand_as(present),
         }
         for name, predicted in predictions.items():
             self._detection.setdefault(name, Detection(present.size(1))).update(predicted, present, known)
+
+    def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
+        """A segment without an aspect is read, but not scored."""
+        golds = [[Part(part.aspect, each) for part in e.segments for each in sentences(part.text)] for e in examples]
+        texts = score_words(inference, [[part.text for part in gold] for gold in golds], self.model.aspects)
+        for example, gold, text in zip(examples, golds, texts, strict=True):
+            scored = [part.aspect is not None for part in gold]
+            for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):
+                words = [[among[index] for index in labels] for labels in text.word_labels(among)]
+                columns = text.sentence_labels(among), words, [part.aspect for part in gold]
+                metric = self._segmentation.setdefault(name, Segmentation())
+                metric.update(*(list(itertools.compress(column, scored)) for column in columns))
+
+
+def _segment_aspects(example: Example) -> list[str]:
+    """Sorted, since the order in the text would be a hint where scores tie."""
+    return sorted({part.aspect for part in example.segments if part.aspect})

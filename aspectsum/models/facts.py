@@ -7,10 +7,11 @@ import numpy as np
 
 from aspectsum.data.batch import Encoded
 from aspectsum.decoding import Decoding
+from aspectsum.specs import Record
 
 
 @dataclass
-class Facts:
+class Facts(Record):
     """Stored with the model.
 
     Attributes:

@@ -11,13 +11,14 @@ from torch import Tensor
 
 from aspectsum.data.batch import Batch
 from aspectsum.data.batching import group_by_length
-from aspectsum.data.example import Example, Summary
+from aspectsum.data.example import Example, Part, Summary
 from aspectsum.decoding import Decoding, Found, beam_search
 from aspectsum.decoding.precision import resolve
 from aspectsum.errors import InputError, located, require_one_of
 from aspectsum.models.labelling import label
 from aspectsum.models.network import SourceText
 from aspectsum.models.reading import Reading, Task
+from aspectsum.models.segmentation import score_words
 from aspectsum.progress import counter, progress
 
 if TYPE_CHECKING:
@@ -43,17 +44,41 @@ class Inference:
         self.max_tokens = settings.max_tokens
         self.aspects = model.encoder.aspects
         self.joint = model.encoder.view == "joint"
-        self.can_detect = "document" in model.facts.trained_probes
+        self.has_probe = "document" in model.facts.trained_probes
+        self.can_segment = bool(model.network.scores_words and self.aspects.names)
+        self.can_detect = self.has_probe or self.can_segment
+        # Without the probe, an aspect is detected if any sentence is about it.
+        self.thresholds = model.probes.thresholds.cpu() if self.has_probe else torch.zeros(len(self.aspects))
 
     def detect(self, examples: Sequence[Example]) -> Tensor:
-        """(examples, aspects) probabilities."""
-        if not self.can_detect:
+        """(examples, aspects): the probe's probabilities or, without it, each aspect's share of the sentences."""
+        if self.has_probe:
+            return torch.stack(self.map(lambda reading: reading.probabilities.cpu(), examples, "Detecting"))
+        if not self.can_segment:
             raise InputError("This model cannot detect aspects: train it with the loss `document_aspects`.")
-        return torch.stack(self.map(lambda reading: reading.probabilities.cpu(), examples, "Detecting"))
+        texts = score_words(self, [example.sentences() for example in examples], self.aspects.names)
+        return torch.tensor([text.shares() for text in texts])
+
+    def segment(self, example: Example) -> list[Part]:
+        """Among the example's `aspects`, or else among those that may be present."""
+        among = self._input(example).aspects or self._possible(example)
+        return score_words(self, [example.sentences()], list(dict.fromkeys(among)))[0].segment()
+
+    def extract(self, example: Example, absent: Absent, max_words: int, fill: bool) -> Summary:
+        require_one_of(get_args(Absent), absent=absent)
+        possible, asked = self._possible(example), dict.fromkeys(self._input(example).aspects or ())
+        left_out = [aspect for aspect in asked if aspect not in possible and absent == "skip"]
+        wanted = [aspect for aspect in asked if aspect not in left_out]
+        [text] = score_words(self, [example.sentences()], list(dict.fromkeys(wanted + possible)))
+        if not asked:
+            wanted = list(dict.fromkeys(text.sentence_labels(text.aspects)))
+        return Summary([text.extract(aspect, max_words, fill) for aspect in wanted], left_out)
 
     def summarize(self, examples: Sequence[Example], absent: Absent) -> list[Summary]:
         """Each example's request is its `aspects`. Its reference is not looked at."""
         require_one_of(get_args(Absent), absent=absent)
+        if not self.joint and self.can_segment and not self.has_probe:
+            examples = self._with_detected_requests(examples)
         return self.map(lambda reading: self._summarize(reading, absent), examples, "Summarizing")
 
     def map(self, work: Callable[[Reading], Iterable[T]], examples: Sequence[Example], description: str) -> list[T]:
@@ -97,6 +122,17 @@ class Inference:
                 raise InputError("this model was trained without requests, so it cannot follow one.")
         return self.aspects.respell(example.replace(summary=(), absent=(), segments=()))
 
+    def _possible(self, example: Example) -> list[str]:
+        """The aspects that the probe does not rule out. It can rule out only what it has read all of."""
+        if not self.has_probe or self.model.encoder.codec.read(example.documents).cut:
+            return list(self.aspects.names)
+        [scores] = self.detect([example])
+        return self._names((scores >= self.model.probes.floors.cpu()) | (scores == scores.max()))
+
+    def _with_detected_requests(self, examples: Sequence[Example]) -> list[Example]:
+        detected = iter(self.detect([example for example in examples if not example.aspects]))
+        return [e if e.aspects else e.replace(aspects=tuple(self._names(next(detected) > 0))) for e in examples]
+
     def _cost(self, example: Example, source: SourceText) -> int:
         sequences = 1 if self.joint else len(set(example.aspects or self.aspects.names)) or 1
         return sequences * (len(source.tokens(())) + self.max_tokens)
@@ -110,7 +146,7 @@ class Inference:
         summaries = [Summary([], id=example.id) for example in reading.examples]
         tasks: list[Task] = []
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
-            if example.aspects and absent == "skip" and self.can_detect:
+            if example.aspects and absent == "skip" and self.has_probe:
                 missing = self._names(reading.probabilities[index] < reading.probes.floors)
                 summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
             tasks += [Task(index, request) for request in self._requests(reading, index, summary.absent)]
@@ -122,7 +158,7 @@ class Inference:
         """One request for each sequence to write."""
         if asked := reading.examples[index].aspects:
             request = tuple(aspect for aspect in asked if aspect not in absent)
-        elif self.joint or not self.can_detect:
+        elif self.joint or not self.has_probe:
             return [()]
         else:
             scores = reading.probabilities[index]

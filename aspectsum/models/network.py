@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from torch import Tensor, nn
 
@@ -36,6 +37,8 @@ class SourceText(ABC):
 class Codec(ABC):
     """A family's tokenizer."""
 
+    max_source_tokens: int
+
     @abstractmethod
     def read(self, documents: Sequence[str]) -> SourceText: ...
 
@@ -51,6 +54,7 @@ class Decoded:
     states: Tensor
     target_log_probs: Tensor
     log_probs: Callable[[], Tensor]
+    attention: Tensor | None = None
 
 
 class Network(nn.Module, ABC):
@@ -60,11 +64,13 @@ class Network(nn.Module, ABC):
         hidden_size: The width of the encoder's and the decoder's states.
         reads_request: Whether the encoder's states depend on the request.
         positions: The longest sequence that it can take, if there is a limit.
+        scores_words: What `word_scores` needs: the source alone, or a written summary too. None if it has none.
     """
 
     hidden_size: int
     reads_request: bool
     positions: int | None = None
+    scores_words: Literal["source", "summary"] | None = None
 
     @abstractmethod
     def encode(self, batch: Batch) -> Tensor:
@@ -81,6 +87,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         """The decoder, ready to write a summary for each row."""
+
+    def word_scores(self, batch: Batch, memory: Tensor) -> Tensor:
+        """(batch, source), how much each word is about its row's request. Only where `scores_words` is set."""
+        raise NotImplementedError
 
     def require_positions(self, **lengths: int | None) -> None:
         """Refuse any of the named settings that asks for a longer sequence than the network can take."""

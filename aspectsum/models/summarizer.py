@@ -16,7 +16,7 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.batch import Batch, collate
 from aspectsum.data.corpus import Source, read_source
 from aspectsum.data.datamodule import AspectDataModule
-from aspectsum.data.example import Example, Summary, ViewName
+from aspectsum.data.example import Example, Part, Summary, ViewName
 from aspectsum.data.files import PathLike
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError, require_at_least, require_one_of
@@ -67,7 +67,7 @@ class Summarizer(Configurable, LightningModule, ABC):
         view: ViewName,
         learning_rate: float,
         max_target_tokens: int,
-        request_dropout: float,
+        request_dropout: float | None = None,
         losses: dict[str, Loss | float | None] | None = None,
         metrics: dict[str, SummaryMetric | None] | None = None,
         decoding: Decoding = Decoding(),  # noqa: B008 (it is frozen)
@@ -86,6 +86,7 @@ class Summarizer(Configurable, LightningModule, ABC):
             learning_rate: The network's peak learning rate.
             max_target_tokens: Training cuts a longer target.
             request_dropout: The share of training targets that are shown without their request.
+                By default half in the joint view, so that one model serves with and without, and otherwise none.
             losses: Merged by name into the defaults: a Loss, a default's new weight, or None to remove one.
             metrics: Merged by name into the default metrics in the same way.
             decoding: The settings of the search.
@@ -102,6 +103,8 @@ class Summarizer(Configurable, LightningModule, ABC):
         require_one_of(get_args(ViewName), view=view)
         require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
         require_at_least(2, max_target_tokens=max_target_tokens)
+        if request_dropout is None:
+            request_dropout = 0.5 if view == "joint" else 0.0
         if not 0 <= request_dropout <= 1:
             raise InputError(f"request_dropout must be between 0 and 1, not {request_dropout}.")
         self.encoding: dict[str, Any] = {
@@ -182,8 +185,32 @@ class Summarizer(Configurable, LightningModule, ABC):
         return self.inference(**decoding).summarize(inputs, absent)
 
     def detect(self, documents: Documents) -> dict[str, float]:
-        """For each aspect, the probability that the documents speak of it."""
+        """For each aspect, the probability that the documents speak of it.
+
+        A model that was trained without the encoder probe gives the share of sentences that `segment` labels so.
+        """
         return dict(zip(self.aspects, self.inference().detect([Example(documents)])[0].tolist(), strict=True))
+
+    def segment(self, document: Documents, aspects: str | Sequence[str] | None = None) -> list[Part]:
+        """The source, sentence by sentence, each with one of `aspects`: by default, any that may be present."""
+        return self.inference().segment(Example(document, aspects=aspects))
+
+    def extract(
+        self,
+        documents: Documents,
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        max_words: int = 100,
+        fill: bool = False,
+    ) -> Summary:
+        """A summary made of source sentences, with a part for each aspect. See `summarize` for the request.
+
+        Args:
+            max_words: The most words in a part, unless its one sentence is longer.
+            fill: Go on to `max_words` with sentences that are about other aspects, as the paper does.
+        """
+        return self.inference().extract(Example(documents, aspects=aspects), absent, max_words, fill)
 
     def inference(self, **decoding: Any) -> Inference:
         self._require_prepared()
@@ -277,6 +304,7 @@ class Summarizer(Configurable, LightningModule, ABC):
             log_probs=decoded.log_probs,
             summary_logits=self.probes.summary(decoded.states),
             consistency_logits=self.probes.consistency(decoded.states),
+            attention=decoded.attention,
             probe_documents=lambda: self.probes.document(self._document_states(batch, memory)),
         )
 

@@ -1,11 +1,12 @@
 """The quickstart's corpus: product reviews generated from model-written phrases."""
 
+import itertools
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aspectsum.data.corpus import Corpus
-from aspectsum.data.example import Example, Part
+from aspectsum.data.example import Example, Part, join
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,7 @@ class ProductReviews(Corpus):
 
 
 def _product(generator: random.Random, id: str) -> Example:
-    reviews: list[list[str]] = [[] for _ in range(generator.randint(2, 3))]
+    reviews: list[list[Part]] = [[] for _ in range(generator.randint(2, 3))]
     summary = []
     for aspect in generator.sample(list(_VERDICTS), generator.randint(1, 4)):
         verdict = generator.choice(_VERDICTS[aspect])
@@ -169,11 +170,11 @@ def _product(generator: random.Random, id: str) -> Example:
         mentions = generator.choice((1, 1, 2))
         phrases = generator.sample(verdict.phrases, mentions)
         for review, phrase in zip(generator.sample(reviews, mentions), phrases, strict=True):
-            review.append(phrase.format(detail))
+            review.append(Part(aspect, phrase.format(detail)))
         summary.append(Part(aspect, verdict.summary.format(detail)))
     product = generator.choice(_PRODUCTS)
     for review in reviews:
         generator.shuffle(review)
         if not review or generator.random() < 0.3:
-            review.insert(0, generator.choice(_ASIDES).format(product))
-    return Example([" ".join(review) for review in reviews], summary, id=id)
+            review.insert(0, Part(None, generator.choice(_ASIDES).format(product)))
+    return Example(list(map(join, reviews)), summary, segments=list(itertools.chain(*reviews)), id=id)

@@ -30,7 +30,6 @@ class Salas(Summarizer):
         max_target_tokens: int = 512,
         view: ViewName = "joint",
         learning_rate: float = 5e-5,
-        request_dropout: float = 0.5,
         **settings: Any,
     ) -> None:
         """
@@ -41,13 +40,11 @@ class Salas(Summarizer):
             max_target_tokens: Training cuts a longer target.
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
             learning_rate: The backbone's peak learning rate.
-            request_dropout: The share of training targets that are shown without their request.
         """
         super().__init__(
             max_target_tokens=max_target_tokens,
             view=view,
             learning_rate=learning_rate,
-            request_dropout=request_dropout,
             **settings,
         )
         require_at_least(16, max_source_tokens=max_source_tokens)

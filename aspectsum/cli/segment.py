@@ -1,0 +1,25 @@
+"""Label each sentence of a plain text file with its aspect."""
+
+import json
+from collections.abc import Sequence
+
+import aspectsum
+from aspectsum.cli.options import Parser, add_trust
+from aspectsum.cli.tables import summary_lines
+from aspectsum.data.example import Summary
+from aspectsum.data.files import read_document
+
+
+def run(command: str, arguments: Sequence[str]) -> None:
+    parser = Parser(command, __doc__)
+    parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--aspect", action="append", metavar="NAME", help="choose among these; may be repeated")
+    parser.add_argument("--json", action="store_true", help="print a list of the sentences with their aspects")
+    add_trust(parser)
+    options = parser.parse_args(arguments)
+
+    document = read_document(options.file)
+    parts = aspectsum.load(options.model, trust=options.trust).segment(document, options.aspect)
+    as_json = [part.to_json() for part in parts]
+    print(json.dumps(as_json, ensure_ascii=False) if options.json else summary_lines(Summary(parts)))

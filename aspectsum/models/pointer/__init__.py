@@ -1,0 +1,1 @@
+"""The aspect-aware pointer-generators of Frermann and Klementiev (2019)."""

@@ -1,0 +1,66 @@
+"""Additive attention scores, e_ti = vᵀ tanh(keys_i + queries_t) (Frermann and Klementiev, eq. 1).
+
+They are computed through tanh(x) = 2σ(2x) - 1, since PyTorch's σ can be nine times as fast as its tanh on a CPU.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+# Elements of (target, source, attention) at a time: what a CPU's cache holds, or enough to keep a GPU busy.
+_CPU_BLOCK, _GPU_BLOCK = 1 << 17, 1 << 26
+
+
+def additive_scores(keys: Tensor, queries: Tensor, v: Tensor) -> Tensor:
+    """(batch, queries, source), from (batch, 1 or queries, source, attention) and (batch, queries, attention)."""
+    return torch.add(2 * queries[:, :, None], keys, alpha=2).sigmoid_() @ (2 * v) - v.sum()
+
+
+def blockwise_scores(keys: Tensor, queries: Tensor, v: Tensor, lengths: Sequence[tuple[int, int]]) -> Tensor:
+    """The same for a whole target, without ever holding batch × target × source × attention.
+
+    Args:
+        keys: (batch, source, attention)
+        lengths: Each row's source and target length. Padding is skipped, and its scores mean nothing.
+    """
+    with torch.autocast(keys.device.type, enabled=False):
+        return _Blockwise.apply(2 * keys.float(), 2 * queries.float(), 2 * v.float(), lengths) - v.sum()
+
+
+class _Blockwise(torch.autograd.Function):
+    """vᵀ σ(keys + queries). The backward pass computes each block again, which is faster than reading it back from memory."""
+
+    @staticmethod
+    def forward(context: Any, keys: Tensor, queries: Tensor, v: Tensor, lengths: Sequence[tuple[int, int]]) -> Tensor:
+        context.save_for_backward(keys, queries, v)
+        context.lengths = lengths
+        scores = keys.new_zeros(len(keys), queries.size(1), keys.size(1))
+        for row, steps, words, hidden in _blocks(keys, queries, lengths):
+            scores[row, steps, words] = hidden @ v
+        return scores
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        keys, queries, v = context.saved_tensors
+        to_keys, to_queries, to_v = map(torch.zeros_like, (keys, queries, v))
+        for row, steps, words, hidden in _blocks(keys, queries, context.lengths):
+            upstream = gradient[row, steps, words]
+            to_v += upstream.flatten() @ hidden.flatten(0, 1)
+            inner = torch.ops.aten.sigmoid_backward(upstream[..., None], hidden, grad_input=hidden)
+            to_keys[row, words] += inner.sum(dim=0)
+            to_queries[row, steps] += inner.sum(dim=1)
+        return to_keys * v, to_queries * v, to_v, None
+
+
+def _blocks(
+    keys: Tensor, queries: Tensor, lengths: Sequence[tuple[int, int]]
+) -> Iterator[tuple[int, slice, slice, Tensor]]:
+    """A row, some of its steps and words, and σ(keys + queries) for them."""
+    block = _CPU_BLOCK if keys.is_cpu else _GPU_BLOCK
+    for row, (source, target) in enumerate(lengths):
+        stride = max(1, block // (target * keys.size(2)))
+        for first in range(0, source, stride):
+            steps, words = slice(target), slice(first, min(first + stride, source))
+            yield row, steps, words, (keys[row, None, words] + queries[row, steps, None]).sigmoid_()

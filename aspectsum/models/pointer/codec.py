@@ -1,0 +1,104 @@
+"""Text to and from word ids. A source's unknown words get ids of their own after the vocabulary's."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from aspectsum.data.batch import Ids
+from aspectsum.data.text import Span, split_words, word_spans
+from aspectsum.models.network import Codec, SourceText, share_budget
+from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
+
+_STOPS = ".!?"
+
+
+class WordCodec(Codec):
+    def __init__(self, vocabulary: Vocabulary, max_source_tokens: int) -> None:
+        self.vocabulary = vocabulary
+        self.max_source_tokens = max_source_tokens
+
+    def read(self, documents: Sequence[str]) -> SourceText:
+        return _WordSource(self, documents)
+
+    def tokenize(self, text: str) -> list[int]:
+        return [self.vocabulary.ids.get(word.lower(), UNKNOWN) for word in split_words(text)]
+
+
+class _WordSource(SourceText):
+    def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:
+        self.vocabulary = vocabulary = codec.vocabulary
+        self.documents = documents
+        words = [split_words(document) for document in documents]
+        self.kept = share_budget([len(own) for own in words], codec.max_source_tokens)
+        self.cut = sum(map(len, words)) - sum(self.kept)
+        lowered = [word.lower() for own, kept in zip(words, self.kept, strict=True) for word in own[:kept]]
+        unknown = dict.fromkeys(word for word in lowered if word not in vocabulary.ids)
+        self.extra = {word: id for id, word in enumerate(unknown, start=len(vocabulary))}
+        self.ids = self._look_up(lowered)
+
+    def tokens(self, request: Sequence[str]) -> Ids:
+        return self.ids
+
+    def encode(self, summary: str) -> tuple[Ids, Ids]:
+        spans = word_spans(summary)
+        ids = self._look_up([summary[start:end].lower() for start, end in spans])
+        return np.append(ids, np.int32(END)), np.array([*(end for _, end in spans), 0], dtype=np.int32)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """A run of words that is in the source is written as it is there."""
+        text, last = "", Spelling(".", clings_right=True)
+        for run in self._runs([token for token in tokens if token != END]):
+            first = run[0].text
+            if last.text in _STOPS and first.islower():
+                first = first[0].upper() + first[1:]
+            text += ("" if last.clings_right or run[0].clings_left else " ") + first
+            text += "".join(spelling.text for spelling in run[1:])
+            last = replace(run[-1], text=run[-1].text.strip())
+        return text
+
+    def _look_up(self, words: list[str]) -> Ids:
+        known, extra = self.vocabulary.ids, self.extra
+        return np.array([known.get(word) or extra.get(word, UNKNOWN) for word in words], dtype=np.int32)
+
+    def _runs(self, tokens: list[int]) -> Iterator[list[Spelling]]:
+        """The longest stretches of `tokens` that stand in the source, and the single words between them."""
+        while tokens:
+            start, length = self._longest_match(tokens)
+            usual = self.vocabulary.spellings.get(tokens[0])
+            if usual and (not length or (length == 1 and not usual.text.isalnum())):
+                yield [usual]
+            else:
+                run = [self._spelling(index, inside=index > start) for index in range(start, start + length)]
+                if usual and self._opens_sentence(start) and run[0].text == usual.text.capitalize():
+                    run[0] = replace(run[0], text=usual.text)  # its capital came from its place
+                yield run
+            tokens = tokens[max(length, 1) :]
+
+    def _longest_match(self, tokens: list[int]) -> tuple[int, int]:
+        starts, best = np.arange(len(self.ids)), (0, 0)
+        for offset, token in enumerate(tokens):
+            starts = starts[starts + offset < len(self.ids)]
+            starts = starts[self.ids[starts + offset] == token]
+            if not len(starts):
+                break
+            best = int(starts[0]), offset + 1
+        return best
+
+    def _spelling(self, index: int, inside: bool) -> Spelling:
+        """Inside a run, a word brings the space before it."""
+        document, span = self._places[index]
+        spelling = spelling_at(document, span)
+        spaced = inside and not document[span[0] - 1 : span[0]].strip()
+        return replace(spelling, text=" " + spelling.text) if spaced else spelling
+
+    def _opens_sentence(self, index: int) -> bool:
+        document, (start, _) = self._places[index]
+        return document[max(0, start - 8) : start].rstrip(" \"'“‘(")[-1:] in _STOPS + "\n"
+
+    @cached_property
+    def _places(self) -> list[tuple[str, Span]]:
+        pairs = zip(self.documents, self.kept, strict=True)
+        return [(text, span) for text, kept in pairs for span in itertools.islice(word_spans(text), kept)]

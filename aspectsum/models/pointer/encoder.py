@@ -1,0 +1,35 @@
+"""The bidirectional LSTM."""
+
+import torch
+from torch import Tensor, nn
+
+
+class BiLstm(nn.Module):
+    """Two plain LSTMs, the second over each row reversed within its own length.
+
+    So neither reads padding before a real word, and no packed sequences are needed, which are slower.
+    """
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.forwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.backwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """(batch, source, 2 × hidden)"""
+        rows, width = mask.shape
+        positions = torch.arange(width, device=mask.device)
+        mirrored = (mask.sum(dim=1, keepdim=True) - 1 - positions).where(mask, positions)
+        order = (mirrored + width * torch.arange(rows, device=mask.device)[:, None]).flatten()
+
+        def mirror(states: Tensor) -> Tensor:
+            return states.flatten(0, 1).index_select(0, order).unflatten(0, (rows, width))
+
+        return torch.cat([self.forwards(inputs)[0], mirror(self.backwards(mirror(inputs))[0])], dim=-1)
+
+
+def final_states(states: Tensor, mask: Tensor) -> Tensor:
+    """(batch, 2 × hidden): each direction's state after it has read the whole row."""
+    forwards, backwards = states.chunk(2, dim=-1)
+    rows = torch.arange(len(states), device=states.device)
+    return torch.cat([forwards[rows, mask.sum(dim=1) - 1], backwards[:, 0]], dim=-1)
