@@ -117,9 +117,9 @@ class EncoderAttention(Mechanism):
     def __init__(self, as_printed: bool = False) -> None:
         """
         Args:
-            as_printed: Use those equations alone. Trained so, the gate tends to ignore the aspect. By default
-                the aspect embeddings are centred, so that it cannot, and log a_i is added to the attention
-                scores, so that a closed gate means "not this word" and never the opposite.
+            as_printed: Use those equations alone. Trained so, the gate tends to ignore the aspect. By default it
+                is a softmax over the aspects, so that it cannot, and log a_i is added to the attention scores,
+                so that a closed gate means "not this word" and never the opposite.
         """
         super().__init__()
         self.as_printed = as_printed
@@ -128,11 +128,13 @@ class EncoderAttention(Mechanism):
         self.project = nn.Linear(2 * sizes.hidden, sizes.embedding)
 
     def memory(self, memory: Memory, request: Request) -> Memory:
-        embeddings = request.embeddings if self.as_printed else request.embeddings - request.embeddings.mean(dim=0)
-        aspect = request.weights @ embeddings
-        logits = (self.project(memory.states).tanh() @ aspect[..., None])[..., 0]  # (batch, source)
-        gate = logits.sigmoid()
-        bias = memory.score_bias if self.as_printed else memory.score_bias + nn.functional.logsigmoid(logits.float())
-        return replace(
-            memory, states=gate[..., None] * memory.states, score_bias=bias, word_scores=logits.float().sigmoid()
-        )
+        logits = (self.project(memory.states).tanh() @ request.embeddings.T).float()  # (batch, source, aspects)
+        if self.as_printed:
+            gate, bias = (logits * request.weights[:, None]).sum(dim=-1).sigmoid(), memory.score_bias
+        else:
+            shares = (logits * request.embeddings.size(1) ** -0.5).log_softmax(dim=-1)
+            unwanted = (request.weights == 0) & request.weights.any(dim=1, keepdim=True)  # no request wants all
+            log_gate = shares.masked_fill(unwanted[:, None], -torch.inf).logsumexp(dim=-1)
+            gate, bias = log_gate.exp(), memory.score_bias + log_gate
+        states = gate[..., None].to(memory.states.dtype) * memory.states
+        return replace(memory, states=states, score_bias=bias, word_scores=gate)

@@ -33,7 +33,9 @@ class Configurable:
             kind = signature.parameters[name].kind
             if kind is inspect.Parameter.VAR_KEYWORD:
                 arguments |= value
-            elif kind is not inspect.Parameter.VAR_POSITIONAL:
+            elif kind is inspect.Parameter.VAR_POSITIONAL:
+                arguments |= zip(_inherited_positionals(cls), value, strict=False)
+            else:
                 arguments[name] = value
         self.__dict__["init_args"] = arguments
         return self
@@ -100,3 +102,15 @@ def _public_path(cls: type) -> str:
     modules = (".".join(packages[:depth]) for depth in range(1, len(packages) + 1))
     module = next(m for m in modules if getattr(importlib.import_module(m), cls.__name__, None) is cls)
     return f"{module}.{cls.__name__}"
+
+
+def defaults_of(cls: type) -> dict[str, Any]:
+    """The arguments of `cls` that have a default."""
+    parameters = inspect.signature(cls.__init__).parameters.values()  # type: ignore[misc]
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _inherited_positionals(cls: type) -> list[str]:
+    """The names that a subclass's `*args` stand for: those of the nearest base that has none."""
+    specs = (inspect.getfullargspec(base.__init__) for base in cls.__mro__)  # type: ignore[misc]
+    return next((spec.args[1:] for spec in specs if not spec.varargs), [])

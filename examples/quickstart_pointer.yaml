@@ -4,8 +4,6 @@
 #   aspectsum test --ckpt_path runs/quickstart_pointer/model
 model:
   class_path: aspectsum.PointerGenerator
-  init_args:
-    probe_learning_rate: 2.0e-2
 data:
   train:
     class_path: aspectsum.data.ProductReviews

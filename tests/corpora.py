@@ -1,6 +1,8 @@
 """Small model-written corpora in the publishers' layouts."""
 
 import csv
+import hashlib
+import itertools
 
 MRED_SOURCES = ("concat", "rate_concat", "merge", "rate_merge", "longest")
 _SENTENCES = [
@@ -37,3 +39,45 @@ def _table(folder, name, texts):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([("text", "summary"), *((text, MRED_SUMMARY) for text in texts)])
+
+
+def story(topic, number, sentences):
+    """Every sentence has ten words, and says which article it is from and where it stands."""
+    return [f"Story {topic} {number} has sentence {n} on the usual things." for n in range(sentences)]
+
+
+def write_bbc(folder, per_topic=12):
+    for topic in ("business", "sport", "tech"):
+        for kind in ("News Articles", "Summaries"):
+            (folder / kind / topic).mkdir(parents=True)
+        for number in range(per_topic):
+            lines = story(topic, number, 10 + number)
+            text = f"Title {topic} {number}\n\n" + "\n\n".join(lines)
+            (folder / "News Articles" / topic / f"{number:03}.txt").write_text(text)
+            (folder / "Summaries" / topic / f"{number:03}.txt").write_text("".join(lines[:2]))
+    return folder
+
+
+def write_cnndm(folder, per_section=12):
+    """Stories of 50 to 1,150 words, in the six sections and in one that MA-News leaves out."""
+    addresses = {
+        "cnn": "http://www.cnn.com/2015/04/01/{}/{}/index.html",
+        "dailymail": "http://www.dailymail.co.uk/{}/article-{}/Title.html",
+    }
+    sections = {"cnn": ["showbiz", "tech", "football", "politics"], "dailymail": ["health", "news", "travel"]}
+    (folder / "url_lists").mkdir(parents=True)
+    for offset, split in enumerate(("train", "val", "test")):
+        urls = []
+        for publisher, own in sections.items():
+            (folder / publisher / "stories").mkdir(parents=True, exist_ok=True)
+            for section, index in itertools.product(own, range(per_section)):
+                number = 100 * offset + index
+                urls.append(f"http://web.archive.org/web/2015id_/{addresses[publisher].format(section, number)}")
+                text = "\n\n".join(
+                    [*story(section, number, 5 + 10 * index), "@highlight", "First", "@highlight", "Second"]
+                )
+                (folder / publisher / "stories" / f"{hashlib.sha1(urls[-1].encode()).hexdigest()}.story").write_text(
+                    text
+                )
+        (folder / f"url_lists/all_{split}.txt").write_text("\n".join(urls))
+    return folder

@@ -8,8 +8,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from aspectsum import AspectDataModule, Example
+from aspectsum import AspectDataModule, Example, Part
 from aspectsum.data.batch import collate
+from aspectsum.data.example import join
 
 OPINIONS = {"battery": ["strong", "weak"], "price": ["fair", "steep"], "screen": ["bright", "dim"]}
 
@@ -106,3 +107,21 @@ def randomize_probes(model):
 def write_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+TOPICS = {
+    "sport": ["goal", "match", "team", "coach"],
+    "tech": ["chip", "cable", "phone", "laptop"],
+    "food": ["soup", "bread", "salt", "rice"],
+}
+
+
+def topic_examples(count, seed=0):
+    """Each aspect's summary is its one sentence of the source."""
+    generator = random.Random(seed)
+    examples = []
+    for _ in range(count):
+        topics = generator.sample(list(TOPICS), generator.randint(1, 3))
+        parts = [Part(topic, " ".join(generator.sample(TOPICS[topic], 3)).capitalize() + ".") for topic in topics]
+        examples.append(Example(join(parts), parts, segments=parts))
+    return examples

@@ -31,6 +31,16 @@ class RequireLogged(Callback):
             raise InputError(f"{self.name} is not logged. Monitor one of: {', '.join(trainer.callback_metrics)}.")
 
 
+class ValidateLastStep(Callback):
+    """Validates when a run ends between two validations, so that its last steps can become the best model."""
+
+    def on_train_batch_end(self, trainer: Trainer, *arguments: Any) -> None:
+        last_epoch = trainer.current_epoch + 1 == trainer.max_epochs
+        if trainer.global_step == trainer.max_steps or (last_epoch and trainer.is_last_batch):
+            trainer.should_stop = True  # Lightning validates before it obeys this
+            trainer.check_val_every_n_epoch = 1
+
+
 class BestCheckpoint(ModelCheckpoint):
     """Keeps the best checkpoint. A resumed run has a new folder, and the earlier run's best still competes."""
 

@@ -3,10 +3,13 @@
 import json
 import logging
 import textwrap
+import traceback
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from aspectsum.cli.settings import Cli
 from aspectsum.cli.tables import printable, score_table, summary_lines
@@ -16,12 +19,19 @@ from aspectsum.errors import InputError
 from aspectsum.models.storage import SavedModel, require_model_folder
 
 # Lightning's advice that does not apply here. Batches are encoded ahead, for one, so loaders need no workers.
-_NOISE = ("does not have many workers", "smaller than the logging interval", "LeafSpec", "args parameter")
+_NOISE = (
+    "does not have many workers",
+    "smaller than the logging interval",
+    "LeafSpec",
+    "args parameter",
+    "JsonargparseDeprecationWarning",
+    "deprecated in v4",
+)
 
 
 def run(command: str, arguments: Sequence[str]) -> None:
     for message in _NOISE:
-        warnings.filterwarnings("ignore", f".*{message}")
+        warnings.filterwarnings("ignore", f"(?s).*{message}")
     for name in ("pytorch_lightning.utilities.rank_zero", "lightning_fabric.utilities.seed"):
         logging.getLogger(name).setLevel(logging.WARNING)
     {"fit": _fit, "validate": _evaluate, "test": _evaluate, "predict": _predict}[command](Cli(command, arguments))
@@ -30,8 +40,13 @@ def run(command: str, arguments: Sequence[str]) -> None:
 def _fit(cli: Cli) -> None:
     destination = Path(cli.trainer.default_root_dir) / "model"
     require_model_folder(destination)
-    resumed = cli.path if cli.path and cli.path.is_file() else None
-    cli.trainer.fit(cli.model, cli.datamodule, ckpt_path=resumed, weights_only=True)
+    try:
+        cli.trainer.fit(cli.model, cli.datamodule, ckpt_path=cli.path if cli.resumes else None, weights_only=True)
+    except (ValueError, MisconfigurationException) as error:
+        # Lightning checks some of its settings only once it has the data. Any other error keeps its traceback.
+        if "pytorch_lightning" in Path(traceback.extract_tb(error.__traceback__)[-1].filename).parts:
+            raise InputError(str(error)) from error
+        raise
     if cli.config.trainer.fast_dev_run:
         return
     if best := getattr(cli.trainer.checkpoint_callback, "best_model_path", None):

@@ -3,7 +3,6 @@
 It writes train.jsonl, val.jsonl and test.jsonl. The defaults are the rules and the sizes of MA-News.
 """
 
-import inspect
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from aspectsum.data.mixing import Mixture
 from aspectsum.data.readers import write_examples
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
+from aspectsum.specs import defaults_of
 
 _SIZES: dict[SplitName, int] = {"train": 284_701, "val": 1000, "test": 1000}
 _RULES = {
@@ -35,7 +35,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
     for split, size in _SIZES.items():
         parser.add_argument(f"--{split}", type=int, default=size, metavar="N", help=f"documents (default: {size})")
     for name, meaning in _RULES.items():
-        default = inspect.signature(Mixture.__init__).parameters[name].default
+        default = defaults_of(Mixture)[name]
         kind = float if isinstance(default, float) else int
         parser.add_argument(
             f"--{name}", type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})"

@@ -1,7 +1,6 @@
 """From a command line to a model, a DataModule and a Trainer."""
 
 import argparse
-import json
 import logging
 import re
 from collections.abc import Sequence
@@ -16,18 +15,19 @@ from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.plugins import CheckpointIO, Precision
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from aspectsum.cli.checkpoints import BestCheckpoint, RequireLogged, WholeCheckpointIO
+from aspectsum.cli.arguments import rewrite
+from aspectsum.cli.checkpoints import BestCheckpoint, RequireLogged, ValidateLastStep, WholeCheckpointIO
 from aspectsum.cli.options import add_trust
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
 from aspectsum.models.loading import allowed, unprepared
 from aspectsum.models.storage import SavedModel
-from aspectsum.models.summarizer import Summarizer, require_one_device
+from aspectsum.models.summarizer import Summarizer
+from aspectsum.models.training import require_one_device
 from aspectsum.specs import from_spec, to_spec
 
 log = logging.getLogger(__name__)
 
-_RECIPES = {path.stem: str(path) for path in (Path(__file__).parent / "recipes").glob("*.yaml")}
 _TRAINER_DEFAULTS = {
     "max_epochs": 10,
     "devices": 1,
@@ -60,17 +60,16 @@ class Cli(LightningCLI):
         early = argparse.ArgumentParser(f"aspectsum {command}", add_help=False, allow_abbrev=False)
         _add_model_options(early)
         options, rest = early.parse_known_args(arguments)
-        flagged = zip(["", *rest], rest, strict=False)
-        rest = [_RECIPES.get(word, word) if flag in ("-c", "--config") else word for flag, word in flagged]
         self.path: Path | None = options.ckpt_path
         saved = SavedModel.read(self.path) if self.path else None
         skipped: dict[str, str] = {}
+        stored = None
         if saved:
             with located(str(self.path)):
                 # jsonargparse imports any class that it is given, so it gets only what has been built here.
                 model = to_spec(unprepared(saved, options.trust, skipped))
                 data = AspectDataModule(**from_spec(allowed(saved.data, "data", options.trust, skipped), options.trust))
-            rest = ["--config", json.dumps({"model": model, "data": data.spec()}), *rest]
+            stored = {"model": model, "data": data.spec()}
         elif command != "fit" and not any("help" in word or word == "-h" for word in rest):
             raise InputError("Name the trained model with --ckpt_path: a saved folder or a checkpoint.")
         super().__init__(
@@ -83,7 +82,7 @@ class Cli(LightningCLI):
             parser_kwargs={"prog": f"aspectsum {command}", "description": _PRECEDENCE},
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
-            args=rest,
+            args=rewrite(rest, stored),
             run=False,
         )
         require_one_device(self.trainer)
@@ -91,6 +90,19 @@ class Cli(LightningCLI):
             with located(str(self.path)):
                 self._report_skipped(skipped)
                 self.model.restore(saved)
+                self._require_unchanged(saved)
+
+    @property
+    def resumes(self) -> bool:
+        return self.command == "fit" and self.path is not None and self.path.is_file()
+
+    def _require_unchanged(self, saved: SavedModel) -> None:
+        """Refuse a setting that could not take effect, since what it decides is restored."""
+        stored, now = saved.model["init_args"], to_spec(self.model)["init_args"]
+        for name in (*self.model.fixed_settings, *(vars(self.model.optimization) if self.resumes else ())):
+            if name in stored and name in now and stored[name] != now[name]:
+                way_out = "Train anew" if name in self.model.fixed_settings else "Start from the saved model's folder"
+                raise InputError(f"it was trained with model.{name} {stored[name]!r}. {way_out} to change that.")
 
     def _report_skipped(self, skipped: dict[str, str]) -> None:
         """Unless the caller's own settings have filled its place. Training never goes on without one."""
@@ -145,9 +157,9 @@ class Cli(LightningCLI):
             raise InputError(f"Say which way {monitor} is better, with --mode min or --mode max.")
         watched: dict[str, Any] = {"monitor": monitor, "mode": self.config.mode or "min"}
         validated = bool(self.datamodule.examples("val")) and trainer.limit_val_batches != 0
-        callbacks: list[Callback] = [RequireLogged(monitor)] if validated else []
+        callbacks: list[Callback] = [RequireLogged(monitor), ValidateLastStep()] if validated else []
         if validated and self.config.patience is not None:
-            callbacks.append(EarlyStopping(patience=self.config.patience, **watched))
+            callbacks.append(EarlyStopping(patience=self.config.patience, check_on_train_epoch_end=False, **watched))
         if trainer.enable_checkpointing is not False and not _has(given, ModelCheckpoint):
             if validated:
                 callbacks.append(BestCheckpoint(filename="best", enable_version_counter=False, **watched))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Self
 
-from aspectsum.data.example import Example, Part
+from aspectsum.data.example import Example
 from aspectsum.errors import InputError, located
 
 
@@ -40,18 +40,18 @@ class Aspects:
         return self.names[self.index(name)]
 
     def respell(self, example: Example) -> Example:
-        """`example` with every name as it is spelled here. An unknown name is an error."""
-
-        def parts(given: tuple[Part, ...]) -> tuple[Part, ...]:
-            return tuple(replace(part, aspect=part.aspect and self.spell(part.aspect)) for part in given)
+        """`example` with every name as it is spelled here. An unknown name is an error, but a segment just loses it."""
 
         with located(example.place):
             return example.replace(
-                summary=parts(example.summary),
-                segments=parts(example.segments),
-                absent=tuple(self.spell(name) for name in example.absent if name.casefold() in self._indices),
+                summary=tuple(replace(p, aspect=p.aspect and self.spell(p.aspect)) for p in example.summary),
+                segments=tuple(replace(p, aspect=self._known(p.aspect)) for p in example.segments),
+                absent=tuple(filter(None, map(self._known, example.absent))),
                 aspects=example.aspects and tuple(map(self.spell, example.aspects)),
             )
+
+    def _known(self, name: str | None) -> str | None:
+        return self.spell(name) if name and name.casefold() in self._indices else None
 
 
 def names_in(examples: Iterable[Example]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,8 @@ class Corpus(Configurable, ABC):
         return None
 
 
-Source = str | Path | Corpus | Iterable[Example] | Callable[[], Iterable[Example]]
+# In this order jsonargparse reads a text as a file's name, and writes a corpus back as a class.
+Source = str | Corpus | Path | Iterable[Example] | Callable[[], Iterable[Example]]
 
 
 def read_source(source: Source | Iterable[Any], plain_inputs: bool = False) -> list[Example]:
@@ -38,6 +39,10 @@ def read_source(source: Source | Iterable[Any], plain_inputs: bool = False) -> l
     """
     if isinstance(source, str | os.PathLike):
         return read_examples(source)
+    if isinstance(source, Mapping) or hasattr(source, "columns"):
+        raise InputError(
+            f"A {type(source).__name__} is not a list of inputs. Pass its texts, or Examples made of them."
+        )
     items: Iterable[Any] = source() if callable(source) else source
     examples = []
     for number, item in enumerate(items, start=1):

@@ -61,7 +61,7 @@ class AspectDataModule(Configurable, LightningDataModule):
             test: The examples to score.
             predict: The examples to summarize. They need no summary. By default, `test`.
             batch_size: The most examples in a training batch.
-            max_tokens: The most source and target tokens in a training batch, padding included.
+            max_tokens: A training batch's examples, times the source and target tokens of its longest.
             val_share: Without `val`, this share of `train` is held out.
             test_sample: Test on this many examples, drawn at random, instead of on all.
             split_seed: Seeds `val_share` and `test_sample`, apart from the seed of the run.
@@ -81,7 +81,8 @@ class AspectDataModule(Configurable, LightningDataModule):
             self.sources["val"] = own
         self.batch_size = batch_size
         self.max_tokens = max_tokens
-        self.val_share = val_share
+        # With a `val` that is not stored, a later `validate` must not fall back on what was trained on.
+        self.val_share = val_share if val is None else 0.0
         self.test_sample = test_sample
         self.split_seed = split_seed
         self._examples: dict[Split, list[Example]] = {}
@@ -102,7 +103,7 @@ class AspectDataModule(Configurable, LightningDataModule):
     def aspects(self) -> Aspects:
         """The names in the training data, its held-out share included."""
         examples = self.examples("train") + ([] if "val" in self.sources else self.examples("val"))
-        return Aspects.commonest(names_in(example.replace(aspects=None) for example in examples))
+        return Aspects.commonest(names_in(example.replace(aspects=None, segments=()) for example in examples))
 
     def check(self, aspects: Aspects) -> None:
         """Read every split, so that a mistake in any of them shows before training does."""
@@ -164,7 +165,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         assert self.trainer is not None
         encoder = cast(Encoder, self.trainer.lightning_module.encoder)
         source = self.sources.get(split)
-        if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
+        if split == "train" and isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
             held = {identity(example) for example in self.examples("val")}
             items = encoder([e for e in read_source(fresh) if e.summary and identity(e) not in held])
         else:

@@ -1,13 +1,15 @@
 """Multi-aspect documents, interleaved from articles as MA-News is (Frermann and Klementiev, section 4)."""
 
 import copy
+import functools
 import itertools
 import logging
+import operator
 import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self, TypeVar, get_args
 
 from aspectsum.data.articles import Article, SplitName, has_own_splits, split_articles
 from aspectsum.data.corpora.news import read_articles
@@ -17,6 +19,8 @@ from aspectsum.data.text import sentences
 from aspectsum.errors import InputError, require_at_least, require_one_of
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _LONGEST_RUN = 5
 _MOST_DRAWS = 1_000_000
@@ -114,37 +118,37 @@ class Mixture(Corpus):
 
     def __iter__(self) -> Iterator[Example]:
         pool = self.pool()
-        self._check(pool)
+        shortest = {aspect: min(article.words for article in pool[aspect]) for aspect in sorted(pool)}
+        most = self._most_aspects(shortest)
         generator = random.Random(f"{self.seed} {self.split} {self.epoch}")
-        aspects = sorted(pool)
         for number in range(1, self.size + 1):
-            chosen = generator.sample(aspects, generator.randint(self.min_aspects, min(self.max_aspects, len(pool))))
-            articles = self._draw([pool[aspect] for aspect in chosen], generator)
+            count = generator.randint(self.min_aspects, most)
+            # The aspects come first, so that long articles do not make their aspect rare.
+            aspects = self._draw(functools.partial(generator.sample, list(shortest), count), shortest.__getitem__)
+            pools = [pool[aspect] for aspect in aspects]
+            articles = self._draw(functools.partial(_one_of_each, pools, generator), operator.attrgetter("words"))
             segments = list(interleave(articles, generator))
             summary = [Part(article.aspect, self._shorten(article.summary)) for article in articles]
             yield Example(join(segments), summary, segments=segments, id=f"{self.split}-{number}")
 
-    def _check(self, pool: dict[str, list[Article]]) -> None:
-        if len(pool) < self.min_aspects:
+    def _most_aspects(self, shortest: dict[str, int]) -> int:
+        """How many articles a document can have, given each aspect's shortest."""
+        fitting = sum(total <= self.max_document_words for total in itertools.accumulate(sorted(shortest.values())))
+        if fitting < self.min_aspects:
             raise InputError(
-                f"The {self.split} split has articles of {self.article_words[0]} to {self.article_words.stop - 1} "
-                f"words for {len(pool)} aspects, and a document needs {self.min_aspects}. Add articles, or change "
-                "min_article_words and max_article_words."
+                f"A document needs {self.min_aspects} aspects, but the {self.split} split has articles of "
+                f"{self.article_words.start} to {self.article_words.stop - 1} words for {len(shortest)}, and {fitting} "
+                f"of those fit into {self.max_document_words} words. Add articles, or change the limits on words."
             )
-        shortest = sorted(min(article.words for article in own) for own in pool.values())[-self.max_aspects :]
-        if sum(shortest) > self.max_document_words:
-            raise self._cannot_fit(len(shortest))
+        return min(fitting, self.max_aspects)
 
-    def _draw(self, pools: list[list[Article]], generator: random.Random) -> list[Article]:
+    def _draw(self, draw: Callable[[], list[T]], words: Callable[[T], int]) -> list[T]:
+        """Draw until it fits."""
         for _ in range(_MOST_DRAWS):
-            articles = list(map(generator.choice, pools))
-            if sum(article.words for article in articles) <= self.max_document_words:
-                return articles
-        raise self._cannot_fit(len(pools))
-
-    def _cannot_fit(self, count: int) -> InputError:
-        return InputError(
-            f"{count} {self.split} articles do not fit into {self.max_document_words} words. "
+            if sum(map(words, drawn := draw())) <= self.max_document_words:
+                return drawn
+        raise InputError(
+            f"The {self.split} articles hardly ever fit into {self.max_document_words} words. "
             "Raise max_document_words, or lower max_aspects."
         )
 
@@ -154,6 +158,10 @@ class Mixture(Corpus):
         own = sentences(summary)
         totals = itertools.accumulate(len(sentence.split()) for sentence in own)
         return " ".join(own[: max(1, sum(total <= self.max_summary_words for total in totals))])
+
+
+def _one_of_each(pools: list[list[Article]], generator: random.Random) -> list[Article]:
+    return list(map(generator.choice, pools))
 
 
 def interleave(articles: Sequence[Article], generator: random.Random) -> Iterator[Part]:

@@ -33,8 +33,11 @@ class Constraint(Configurable, ABC):
     and no `if` on a tensor's value.
     """
 
-    def setup(self, batch: Batch, tokenize: Callable[[str], list[int]]) -> None:
-        """Get ready for a batch. `tokenize` gives the ids of a text, without special tokens."""
+    def setup(self, batch: Batch, tokenize: Callable[[str], Tensor]) -> None:
+        """Get ready for a batch. `tokenize` gives a text's ids as (rows, tokens), without special tokens.
+
+        They differ between rows where a pointer-generator copies a word that it does not know.
+        """
 
     @abstractmethod
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:

@@ -46,12 +46,20 @@ def inference_twin(network: M, precision: Precision) -> M:
     return twin
 
 
-class OneDnnLinear(nn.Module):
-    """An nn.Linear without gradients."""
+class _StandIn(nn.Module):
+    """Has the attributes of the nn.Linear that it replaces, since networks look at them."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
+        self.in_features, self.out_features = linear.in_features, linear.out_features
+
+
+class OneDnnLinear(_StandIn):
+    """An nn.Linear without gradients."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__(linear)
         self.operand: Tensor = linear.weight.detach()
         self.calls = 0
 
@@ -63,12 +71,11 @@ class OneDnnLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs, self.operand, self.bias, "none", [], "")
 
 
-class Int8Linear(nn.Module):
+class Int8Linear(_StandIn):
     """An nn.Linear in 8 bits: weights scaled for each output, and inputs scaled for each row as they come."""
 
     def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
+        super().__init__(linear)
         # Without VNNI, the kernel adds pairs of products in 16 bits, where full 8-bit weights would overflow.
         scales = _row_scales(linear.weight, 127 if torch.cpu._is_vnni_supported() else 63)
         self.packed = torch.ops.onednn.qlinear_prepack((linear.weight / scales).round_().to(torch.int8), None)
@@ -95,7 +102,7 @@ def _floating_buffers(network: nn.Module) -> list[Tensor]:
 
 def _has_onednn(device: torch.device) -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return device.type == "cpu" and x86 and torch.backends.mkldnn.is_available()
+    return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def _has_onednn_bf16() -> bool:

@@ -115,7 +115,7 @@ def advance(
     length += 1
     tokens = _take(beams.tokens, origins).index_copy_(2, length, chosen[..., None])
     ends = (chosen == step.end) | (length == settings.max_tokens)
-    penalty = length**settings.length_penalty
+    penalty = length.float() ** settings.length_penalty
 
     # A hypothesis finishes only if it would have been among the beams.
     finishing = (ends & ~beams.done[:, None])[:, :width]

@@ -25,8 +25,8 @@ class Decoding(Record):
         constraints: Further constraints, applied after those that these settings make.
         precision: "auto" is bf16 on a GPU that has it or under bf16 autocast, and fp32 otherwise.
             "int8" quantizes the linear layers, on an x86 CPU.
-        batch_tokens: The most source and summary tokens decoded at once, which bounds the memory.
-            By default 16,384 on a CPU, and on a GPU 4,096 for each GB of its memory.
+        memory_gb: Inputs are batched so that a search takes about this much, beside the weights.
+            By default 2 on a CPU, and a quarter of a GPU's memory.
         cuda_graph: On a GPU, replay each step as a CUDA graph. Experimental: it is tested by emulation only.
     """
 
@@ -39,13 +39,13 @@ class Decoding(Record):
     no_repeat_ngram: int = 3
     constraints: list[Constraint] = field(default_factory=list)
     precision: Precision = "auto"
-    batch_tokens: int | None = None
+    memory_gb: float | None = None
     cuda_graph: bool = False
 
     def __post_init__(self) -> None:
-        require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram)
+        require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram, memory_gb=self.memory_gb)
         require_at_least(1, beams=self.beams, n_best=self.n_best)
-        require_at_least(1, max_tokens=self.max_tokens, batch_tokens=self.batch_tokens)
+        require_at_least(1, max_tokens=self.max_tokens)
         require_one_of(get_args(Precision), precision=self.precision)
         if self.n_best > self.beams:
             raise InputError(f"n_best ({self.n_best}) is above beams ({self.beams}).")

@@ -1,12 +1,13 @@
 """A model's set of losses."""
 
 from collections.abc import Mapping
+from typing import get_args
 
 import torch
 from torch import Tensor, nn
 
-from aspectsum.data.batch import Batch
-from aspectsum.errors import InputError, require_at_least
+from aspectsum.data.batch import Batch, Unit
+from aspectsum.errors import InputError, refuse_misspelling, require_at_least, require_one_of
 from aspectsum.losses.base import Loss, Probe
 from aspectsum.losses.output import ModelOutput
 
@@ -28,13 +29,16 @@ class Objective(nn.ModuleDict):
             if isinstance(change, Loss):
                 if name in _RESERVED or "." in name or hasattr(self, name):
                     raise InputError(f"A loss cannot be named {name!r}. Choose another name, without dots.")
+                require_one_of(get_args(Unit), mean_over=change.mean_over)
                 self[name] = change
+            elif change is None:
+                refuse_misspelling("losses", name, defaults)
             elif name not in defaults:
                 raise InputError(f"losses.{name} must be a Loss: the defaults are {', '.join(defaults)}.")
             elif isinstance(change, int | float):
                 require_at_least(0, **{f"losses.{name}": change})
                 self[name] = type(defaults[name])(**defaults[name].init_args | {"weight": change})
-            elif change is not None:
+            else:
                 raise InputError(f"losses.{name} must be a Loss, a weight or None, not {change!r:.60}.")
 
     @property

@@ -1,6 +1,7 @@
 """Stemmed ROUGE F1 of single summaries, from 0 to 100. This module does not import torch."""
 
 import functools
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -45,16 +46,17 @@ def score_text(prediction: str, alternatives: Iterable[str]) -> Scores:
 
 
 def score_parts(prediction: Sequence[Part], reference: Sequence[Part]) -> Iterator[tuple[str | None, Scores]]:
-    """The whole summary's scores under None, then those of each aspect of the reference, if both have labels."""
+    """The whole summary's scores under None, then those of each aspect of the reference.
+
+    An aspect's are NaN if the prediction has no labels to find it by.
+    """
     yield None, score_text(join(prediction), map(join, references(reference)))
     written = {aspect and aspect.casefold(): parts for aspect, parts in by_aspect(prediction).items()}
-    if None not in written:
-        for aspect, parts in by_aspect(reference).items():
-            if aspect is not None:
-                yield (
-                    aspect,
-                    score_text(join(written.get(aspect.casefold(), ())), map(join, references(parts))),
-                )
+    for aspect, parts in by_aspect(reference).items():
+        if aspect and None in written:
+            yield aspect, (math.nan,) * len(NAMES)
+        elif aspect:
+            yield aspect, score_text(join(written.get(aspect.casefold(), ())), map(join, references(parts)))
 
 
 def report(sums: Mapping[str | None, np.ndarray]) -> dict[str, float]:
@@ -63,6 +65,8 @@ def report(sums: Mapping[str | None, np.ndarray]) -> dict[str, float]:
     "per_aspect" is the mean over all pairs of an example and an aspect, as the pointer-generator paper reports.
     """
     aspects = {f"{aspect}/": row for aspect, row in sums.items() if aspect is not None and row[-1]}
+    if np.isnan(list(aspects.values())).any():  # the predictions that do have labels would be a biased sample
+        aspects = {}
     rows = {"": sums[None]} | ({"per_aspect/": np.sum(list(aspects.values()), axis=0)} if aspects else {}) | aspects
     means: dict[str, float] = {}
     for prefix, (*totals, count) in rows.items():

@@ -75,15 +75,17 @@ class Focus(SummaryMetric):
         for summary, example in zip(summaries, examples, strict=True):
             sources = {aspect: _phrases(parts) for aspect, parts in by_aspect(example.segments).items() if aspect}
             written = by_aspect(summary.parts)
-            if len(sources) < 2 or None in written:
+            if len(sources) < 2:
                 continue
+            if None in written:  # the summaries that do have labels would be a biased sample
+                self.sums += torch.nan
             for aspect in sources.keys() & (example.aspects or written):
                 phrases = _phrases(written.get(aspect, ()))
                 drawn = {other: len(phrases & own) for other, own in sources.items()}
                 self.sums += self.sums.new_tensor([drawn.pop(aspect) > max(drawn.values()), 1])
 
     def compute(self) -> dict[str, Tensor]:
-        return {"on_aspect": self.sums[0] / self.sums[1]} if self.sums[1] else {}
+        return {"on_aspect": self.sums[0] / self.sums[1]} if self.sums[1] > 0 else {}
 
 
 def _phrases(parts: Sequence[Part]) -> set[str | tuple[str, str]]:

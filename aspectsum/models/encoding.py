@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batch import NO_ASPECT, Encoded, Ids
@@ -39,7 +41,7 @@ class ExampleEncoder:
     def row(self, source: SourceText, view: View) -> Encoded:
         target, ends = source.encode(join(view.parts))
         labels = self._token_aspects(view.parts, ends)
-        present, known = self.document_aspects(view.example)
+        present, known = self._document_aspects(view.example)
         return Encoded(
             source=source.tokens(view.request),
             plain_source=source.tokens(()),
@@ -53,13 +55,18 @@ class ExampleEncoder:
             known_aspects=known,
         )
 
-    def document_aspects(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
+    def _document_aspects(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
         """Which aspects the documents speak of, and for which aspects the reference tells."""
         present, known = np.zeros((2, len(self.aspects)), dtype=bool)
         if example.plan:
             present[self._indices(example.plan)] = True
             known[self._indices(example.plan + example.absent)] = True
             known |= self.omitted_aspects == "absent"
+        return present, known
+
+    def labels(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+        """`_document_aspects` for each example, as two tensors of (examples, aspects)."""
+        present, known = torch.from_numpy(np.array(list(map(self._document_aspects, examples)))).unbind(dim=1)
         return present, known
 
     def account(self, rows: Sequence[Encoded]) -> str:

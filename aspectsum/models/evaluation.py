@@ -5,13 +5,12 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 from torchmetrics import Metric
 
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.text import sentences
-from aspectsum.errors import InputError
+from aspectsum.errors import InputError, refuse_misspelling
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Detection
 from aspectsum.metrics.segmentation import Segmentation
@@ -27,8 +26,10 @@ def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, Summ
     """The default metrics, with `changes` added, replacing or, where None, removed by name."""
     defaults = {"rouge": Rouge(), "length": Length(), "focus": Focus()}
     for name, metric in changes.items():
-        if not isinstance(metric, SummaryMetric) and (metric is not None or name not in defaults):
-            raise InputError(f"metrics.{name} must be a SummaryMetric: the defaults are {', '.join(defaults)}.")
+        if metric is None:
+            refuse_misspelling("metrics", name, defaults)
+        elif not isinstance(metric, SummaryMetric):
+            raise InputError(f"metrics.{name} must be a SummaryMetric or None, not {metric!r:.60}.")
     return {name: metric for name, metric in (defaults | dict(changes)).items() if metric is not None}
 
 
@@ -40,18 +41,22 @@ class Evaluation:
 
     Attributes:
         summaries: What the model wrote for each plan, in input order.
+        cuts: For each example, the tokens of its documents that did not fit.
     """
 
     def __init__(self, model: "Summarizer") -> None:
         self.model = model
         self.summaries: dict[str, list[Summary]] = {}
+        self.cuts: list[int] = []
         self._metrics: dict[str, list[SummaryMetric]] = {}
         self._detection: dict[str, Detection] = {}
         self._segmentation: dict[str, Segmentation] = {}
 
     def update(self, given: Sequence[Example]) -> None:
         inference = self.model.inference()
+        inference.report_cuts = False  # they are counted once, below
         examples = [self.model.encoder.aspects.respell(example) for example in given]
+        self.cuts += [self.model.encoder.codec.read(example.documents).cut for example in examples]
         labelled = [example for example in examples if example.plan]
         if labelled and self.model.facts.takes_requests:
             asked = [example.replace(aspects=example.plan) for example in labelled]
@@ -86,8 +91,7 @@ class Evaluation:
             metric.update(summaries, examples)
 
     def _score_detection(self, detected: torch.Tensor, examples: Sequence[Example]) -> None:
-        labels = np.array([self.model.encoder.document_aspects(example) for example in examples])
-        present, known = torch.from_numpy(labels).unbind(dim=1)
+        present, known = self.model.encoder.labels(examples)
         predictions = {
             "probe" if "document" in self.model.facts.trained_probes else "segments": detected,
             "constant": self.model.probes.constant_prediction().cpu().expand_as(present),
@@ -103,7 +107,7 @@ class Evaluation:
             scored = [part.aspect is not None for part in gold]
             for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):
                 words = [[among[index] for index in labels] for labels in text.word_labels(among)]
-                columns = text.sentence_labels(among), words, [part.aspect for part in gold]
+                columns: tuple[list, ...] = text.sentence_labels(among), words, [part.aspect for part in gold]
                 metric = self._segmentation.setdefault(name, Segmentation())
                 metric.update(*(list(itertools.compress(column, scored)) for column in columns))
 

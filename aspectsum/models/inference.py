@@ -1,5 +1,6 @@
 """From examples to summaries and detected aspects, in batches."""
 
+import functools
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +15,7 @@ from aspectsum.data.batching import group_by_length
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.decoding import Decoding, Found, beam_search
 from aspectsum.decoding.precision import resolve
+from aspectsum.decoding.settings import Precision
 from aspectsum.errors import InputError, located, require_one_of
 from aspectsum.models.labelling import label
 from aspectsum.models.network import SourceText
@@ -29,8 +31,16 @@ log = logging.getLogger(__name__)
 Absent = Literal["skip", "write"]
 T = TypeVar("T")
 
-_CPU_BATCH_TOKENS = 16384
-_GPU_BATCH_TOKENS_PER_GB = 4096
+_CPU_MEMORY = 2 << 30
+_GPU_MEMORY_SHARE = 0.25
+# More inputs in a batch than this gain nothing, and pad each other more.
+_MOST_INPUTS = {"cpu": 32, "cuda": 512}
+
+
+def warn_of_cuts(cuts: Sequence[int]) -> None:
+    """`cuts` has each input's tokens that did not fit."""
+    if count := sum(map(bool, cuts)):
+        log.warning(f"{count} of {len(cuts)} inputs are cut to max_source_tokens, by {sum(cuts)} tokens.")
 
 
 class Inference:
@@ -42,6 +52,7 @@ class Inference:
         self.model = model
         self.settings = settings
         self.max_tokens = settings.max_tokens
+        self.report_cuts = True
         self.aspects = model.encoder.aspects
         self.joint = model.encoder.view == "joint"
         self.has_probe = "document" in model.facts.trained_probes
@@ -61,12 +72,12 @@ class Inference:
 
     def segment(self, example: Example) -> list[Part]:
         """Among the example's `aspects`, or else among those that may be present."""
-        among = self._input(example).aspects or self._possible(example)
+        among = self.checked(example).aspects or self._possible(example)
         return score_words(self, [example.sentences()], list(dict.fromkeys(among)))[0].segment()
 
     def extract(self, example: Example, absent: Absent, max_words: int, fill: bool) -> Summary:
         require_one_of(get_args(Absent), absent=absent)
-        possible, asked = self._possible(example), dict.fromkeys(self._input(example).aspects or ())
+        possible, asked = self._possible(example), dict.fromkeys(self.checked(example).aspects or ())
         left_out = [aspect for aspect in asked if aspect not in possible and absent == "skip"]
         wanted = [aspect for aspect in asked if aspect not in left_out]
         [text] = score_words(self, [example.sentences()], list(dict.fromkeys(wanted + possible)))
@@ -84,10 +95,10 @@ class Inference:
     def map(self, work: Callable[[Reading], Iterable[T]], examples: Sequence[Example], description: str) -> list[T]:
         """Do `work` on batches of inputs with similar lengths. It gives one result for each input."""
         model = self.model
-        inputs = [self._input(example) for example in examples]
+        inputs = [self.checked(example) for example in examples]
         sources = [model.encoder.codec.read(example.documents) for example in progress(inputs, "Encoding")]
-        if cut := [source.cut for source in sources if source.cut]:
-            log.warning(f"{len(cut)} of {len(inputs)} inputs are cut to max_source_tokens, by {sum(cut)} tokens.")
+        if self.report_cuts:
+            warn_of_cuts([source.cut for source in sources])
         costs = [self._cost(example, source) for example, source in zip(inputs, sources, strict=True)]
         precision = resolve(self.settings.precision, model.device)
         results: dict[int, T] = {}
@@ -98,7 +109,7 @@ class Inference:
             counter(description, len(inputs)) as bar,
         ):
             network = model.twins.get(model.network, precision)
-            for group in group_by_length(costs, len(inputs), self.settings.batch_tokens or self._batch_tokens()):
+            for group in group_by_length(costs, _MOST_INPUTS.get(model.device.type, 32), self._budget(precision)):
                 chosen = [inputs[index] for index in group], [sources[index] for index in group]
                 results |= zip(group, work(Reading(network, model.probes, model.encoder, *chosen)), strict=True)
                 bar.update(len(group))
@@ -108,14 +119,14 @@ class Inference:
 
     def search(self, reading: Reading, tasks: Sequence[Task], batch: Batch, memory: Tensor) -> list[list[Found]]:
         for constraint in self.settings.constraints:
-            constraint.setup(batch, reading.encoder.codec.tokenize)
+            constraint.setup(batch, functools.partial(reading.tokenize, tasks))
         step = reading.network.step(batch, memory, self.settings.beams, self.max_tokens)
         found = beam_search(step, len(tasks), self.settings, memory.device)
         if not all(found):
             raise InputError("The decoding settings and constraints leave no summary that could be written.")
         return found
 
-    def _input(self, example: Example) -> Example:
+    def checked(self, example: Example) -> Example:
         """The documents and the checked request, and nothing else."""
         if example.aspects and not self.model.facts.takes_requests:
             with located(example.place):
@@ -135,18 +146,23 @@ class Inference:
 
     def _cost(self, example: Example, source: SourceText) -> int:
         sequences = 1 if self.joint else len(set(example.aspects or self.aspects.names)) or 1
-        return sequences * (len(source.tokens(())) + self.max_tokens)
+        return sequences * self.model.network.search_size(len(source.tokens(())), self.settings.beams, self.max_tokens)
 
-    def _batch_tokens(self) -> int:
-        if self.model.device.type != "cuda":
-            return _CPU_BATCH_TOKENS
-        return _GPU_BATCH_TOKENS_PER_GB * torch.cuda.get_device_properties(self.model.device).total_memory >> 30
+    def _budget(self, precision: Precision) -> int:
+        """How many numbers a search may hold."""
+        device, memory = self.model.device, float(_CPU_MEMORY)
+        if self.settings.memory_gb is not None:
+            memory = self.settings.memory_gb * 2**30
+        elif device.type == "cuda":
+            memory = _GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
+        return int(memory / (2 if precision == "bf16" else 4))
 
     def _summarize(self, reading: Reading, absent: Absent) -> list[Summary]:
         summaries = [Summary([], id=example.id) for example in reading.examples]
         tasks: list[Task] = []
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
-            if example.aspects and absent == "skip" and self.has_probe:
+            # What the probe has not read all of, it cannot rule anything out of.
+            if example.aspects and absent == "skip" and self.has_probe and not reading.sources[index].cut:
                 missing = self._names(reading.probabilities[index] < reading.probes.floors)
                 summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
             tasks += [Task(index, request) for request in self._requests(reading, index, summary.absent)]

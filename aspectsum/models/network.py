@@ -42,10 +42,6 @@ class Codec(ABC):
     @abstractmethod
     def read(self, documents: Sequence[str]) -> SourceText: ...
 
-    @abstractmethod
-    def tokenize(self, text: str) -> list[int]:
-        """The ids of `text`, without special tokens."""
-
 
 @dataclass
 class Decoded:
@@ -87,6 +83,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         """The decoder, ready to write a summary for each row."""
+
+    @abstractmethod
+    def search_size(self, source: int, beams: int, max_tokens: int) -> int:
+        """About how many numbers the search holds for one row with `source` tokens."""
 
     def word_scores(self, batch: Batch, memory: Tensor) -> Tensor:
         """(batch, source), how much each word is about its row's request. Only where `scores_words` is set."""

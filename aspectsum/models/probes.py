@@ -1,12 +1,7 @@
 """The three linear probes of SALAS, which every model family has."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
-
-from aspectsum.data.batch import Encoded
 
 # A present aspect falls below its floor at most this often on the validation data.
 _FLOOR_MISS_RATE = 0.05
@@ -36,11 +31,14 @@ class Probes(nn.Module):
         self.register_buffer("floors", torch.zeros(aspects))
 
     @torch.no_grad()
-    def start_at_prior(self, rows: Sequence[Encoded]) -> None:
-        """Begin as the constant prediction, so that training goes into what the documents add to it."""
-        present = np.sum([row.document_aspects for row in rows], axis=0)
-        known = np.sum([row.known_aspects for row in rows], axis=0)
-        self.prior.copy_(torch.from_numpy((present + 0.5) / (known + 1)))
+    def start_at_prior(self, present: Tensor, known: Tensor) -> None:
+        """Begin as the constant prediction, so that training goes into what the documents add to it.
+
+        Args:
+            present, known: (examples, aspects), the training labels.
+        """
+        self.prior.copy_((present.sum(dim=0) + 0.5) / (known.sum(dim=0) + 1))
+        self.floors.copy_(self.prior / 2)  # until validation data says better
         self.document.bias.copy_(torch.logit(self.prior))
         for probe in (self.summary, self.consistency):
             probe.bias.copy_(torch.logit(self.prior / 2))  # a ramp is half done on average
@@ -59,7 +57,7 @@ class Probes(nn.Module):
             scores = logits.sigmoid()
             self.thresholds.fill_(best_threshold(scores[known], present[known].float()))
             lowest = scores.where(present, torch.nan).nanquantile(_FLOOR_MISS_RATE, 0, interpolation="lower")
-            self.floors.copy_(torch.minimum(lowest.nan_to_num(0), self.thresholds))
+            self.floors.copy_(torch.minimum(lowest.where(present.any(dim=0), self.prior / 2), self.thresholds))
         return (logits.abs() > _SATURATED_LOGIT).float().mean()
 
     def constant_prediction(self) -> Tensor:

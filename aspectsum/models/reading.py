@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import torch
 from torch import Tensor
 
 from aspectsum.data.batch import Batch, collate
@@ -37,6 +38,11 @@ class Reading:
         views = (View(self.examples[task.index], task.request, (Part(None, task.text),)) for task in tasks)
         rows = [self.encoder.row(self.sources[task.index], view) for task, view in zip(tasks, views, strict=True)]
         return collate(rows).to(self.probes.prior.device)
+
+    def tokenize(self, tasks: Sequence[Task], text: str) -> Tensor:
+        """(tasks, tokens), without special tokens."""
+        encoded = (self.sources[task.index].encode(text) for task in tasks)
+        return torch.tensor([ids[ends > 0].tolist() for ids, ends in encoded], device=self.probes.prior.device)
 
     def memory(self, tasks: Sequence[Task], batch: Batch) -> Tensor:
         """The encoder's states for `batch`, which is made of `tasks`."""

@@ -7,57 +7,45 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self, get_args
 
 import torch
-from pytorch_lightning import LightningModule, Trainer
-from pytorch_lightning.utilities.types import OptimizerLRScheduler
-from torch import Tensor
-from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.batch import Batch, collate
 from aspectsum.data.corpus import Source, read_source
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part, Summary, ViewName
 from aspectsum.data.files import PathLike
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError, require_at_least, require_one_of
-from aspectsum.losses import Loss, ModelOutput
+from aspectsum.losses import Loss
 from aspectsum.losses.objective import Objective
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.models.encoding import ExampleEncoder, Omitted
 from aspectsum.models.evaluation import Evaluation, merge_metrics
 from aspectsum.models.facts import Facts
-from aspectsum.models.inference import Absent, Inference
+from aspectsum.models.inference import Absent, Inference, warn_of_cuts
 from aspectsum.models.loading import load
 from aspectsum.models.network import Codec, Network
 from aspectsum.models.optimization import Optimization, OptimizerName
-from aspectsum.models.probes import Probes, mean_state
+from aspectsum.models.probes import Probes
 from aspectsum.models.storage import CHECKPOINT_KEY, SavedModel, assign_weights
+from aspectsum.models.training import Training, require_one_device
 from aspectsum.models.twins import TwinCache
-from aspectsum.specs import Configurable, to_spec
+from aspectsum.specs import Configurable, defaults_of, to_spec
 
 log = logging.getLogger(__name__)
-
-# Looking at the loss waits for the device, so it is done only once in this many batches.
-_FINITE_CHECK_INTERVAL = 50
 
 Documents = str | Sequence[str]
 
 
-def require_one_device(trainer: Trainer) -> None:
-    if trainer.world_size > 1:
-        raise InputError("aspectsum runs on one device. Set trainer.devices to 1.")
-
-
-class Summarizer(Configurable, LightningModule, ABC):
+class Summarizer(Configurable, Training, ABC):
     """Trains, evaluates, summarizes and saves. A family supplies `create`, `build` and `default_losses`.
 
     The aspects come from the training data, so the network is made when `fit` starts, or by `prepare`.
     """
 
-    network: Network
-    probes: Probes
+    #: The settings that `create` has built into a saved model.
+    fixed_settings: Sequence[str] = ()
+
     encoder: ExampleEncoder
-    facts: Facts
     assets: dict[str, str]
     evaluation: Evaluation
 
@@ -128,7 +116,6 @@ class Summarizer(Configurable, LightningModule, ABC):
         self.decode_validation = decode_validation
         self.twins = TwinCache()
         self.data_spec: dict[str, Any] = {}
-        self._validation_labels: list[tuple[Tensor, Tensor, Tensor]] = []
 
     # What a family supplies
 
@@ -238,7 +225,7 @@ class Summarizer(Configurable, LightningModule, ABC):
                 self._assemble(Facts(aspects.names), *self.create(examples, aspects))
         rows = [item[0] for item in data.encoded("train", self.encoder)]
         if not self.facts.trained_probes:
-            self.probes.start_at_prior(rows)
+            self.probes.start_at_prior(*self.encoder.labels(list(map(aspects.respell, examples))))
         self.facts.learn_from(rows, self.encoder.request_dropout, self.losses.probes)
         self.data_spec = data.spec()
         log.info(self.encoder.account(rows))
@@ -252,7 +239,11 @@ class Summarizer(Configurable, LightningModule, ABC):
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
         facts = Facts(**saved.facts)
         with torch.random.fork_rng(devices=[]):
-            self._assemble(facts, saved.assets, *self.build(saved.assets, Aspects(facts.aspects)))
+            try:
+                built = self.build(saved.assets, Aspects(facts.aspects))
+            except KeyError as error:
+                raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.") from error
+            self._assemble(facts, saved.assets, *built)
         # A loss may have been added or removed since, so the losses' parameters are matched by name.
         own = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
         stored = {name: w for name, w in saved.weights.items() if name in own or not name.startswith("losses.")}
@@ -261,9 +252,11 @@ class Summarizer(Configurable, LightningModule, ABC):
         return self
 
     @classmethod
-    def load_from_checkpoint(cls, path: PathLike, trust: Collection[str] = ()) -> "Summarizer":  # type: ignore[override]
+    def load_from_checkpoint(  # type: ignore[override]
+        cls, checkpoint_path: PathLike, map_location: str | torch.device | None = None, trust: Collection[str] = ()
+    ) -> "Summarizer":
         """`aspectsum.load`, which also trusts this class's own module."""
-        return load(path, trust=[cls.__module__, *trust])
+        return load(checkpoint_path, trust=[cls.__module__, *trust], device=map_location)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
@@ -284,45 +277,15 @@ class Summarizer(Configurable, LightningModule, ABC):
 
     def _saved(self) -> SavedModel:
         self._require_prepared()
+        if type(self).__init__.__module__.startswith("aspectsum."):  # a user's __init__ may not take these
+            self.init_args = defaults_of(Summarizer) | self.init_args | {"decoding": self.decoding}
         return SavedModel(to_spec(self), self.data_spec, to_spec(self.facts), self.assets, self.state_dict())
 
     def _require_prepared(self) -> None:
         if not self.is_prepared:
             raise InputError("This model is untrained. Fit it, or open a trained one with aspectsum.load.")
 
-    # Training
-
-    def forward(self, batch: Batch) -> ModelOutput:
-        memory = self.network.encode(batch)
-        decoded = self.network.decode(batch, memory)
-        return ModelOutput(
-            encoder_states=memory,
-            encoder_mask=batch.source_mask,
-            decoder_states=decoded.states,
-            decoder_mask=batch.target_mask,
-            target_log_probs=decoded.target_log_probs,
-            log_probs=decoded.log_probs,
-            summary_logits=self.probes.summary(decoded.states),
-            consistency_logits=self.probes.consistency(decoded.states),
-            attention=decoded.attention,
-            probe_documents=lambda: self.probes.document(self._document_states(batch, memory)),
-        )
-
-    def _document_states(self, batch: Batch, memory: Tensor) -> Tensor:
-        """h_doc. A request names the very aspects that φ is to find, so rows with one are read again without."""
-        states = mean_state(memory, batch.source_mask)
-        requested = [index for index, row in enumerate(batch.rows) if len(row.request)]
-        if self.network.reads_request and requested:
-            plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device)
-            states[requested] = mean_state(self.network.encode(plain), plain.source_mask)
-        return states
-
-    def compute_loss(self, output: ModelOutput, batch: Batch) -> Tensor:
-        """This batch's part of the loss of its optimizer step. Override it to change what is trained."""
-        values = self.losses(output, batch)
-        for name, value in values.items():
-            self._log(name, value, batch.counts[self.losses.active[name].mean_over])
-        return self.losses.share_of_step(values, batch)
+    # The Trainer's commands
 
     def setup(self, stage: str) -> None:
         require_one_device(self.trainer)
@@ -330,73 +293,12 @@ class Summarizer(Configurable, LightningModule, ABC):
             self.prepare(self._data())
             log.info(f"Losses: {self.losses}")
 
-    def training_step(self, batch: Batch, index: int) -> Tensor:
-        self.twins.clear()
-        loss = self.compute_loss(self(batch), batch)
-        if index % _FINITE_CHECK_INTERVAL == 0:
-            self._require_finite(loss, "The loss")
-        loss = loss * self.trainer.accumulate_grad_batches  # Lightning divides by it
-        self._log("loss", loss, len(batch))
-        return loss
-
-    def configure_optimizers(self) -> OptimizerLRScheduler:
-        heads = [weight for name, weight in self.named_parameters() if not name.startswith("network.")]
-        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
-        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
-        optimizer = self.optimization.make_optimizer(self.network, heads, fused)
-        steps = self.trainer.estimated_stepping_batches
-        schedule = self.optimization.make_schedule(optimizer, steps if steps > 0 else float("inf"))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-    def configure_gradient_clipping(
-        self,
-        optimizer: Optimizer,
-        gradient_clip_val: float | None = None,
-        gradient_clip_algorithm: str | None = None,
-    ) -> None:
-        """Lightning's own clipping refuses a fused optimizer under mixed precision."""
-        limit = self.optimization.max_grad_norm if gradient_clip_val is None else gradient_clip_val
-        if limit and gradient_clip_algorithm == "value":
-            torch.nn.utils.clip_grad_value_(self.parameters(), limit)
-        elif limit:
-            torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
-
-    def _log(self, name: str, value: Tensor, count: int) -> None:
-        if self._trainer is not None and count:
-            split = "train" if self.training else "val"
-            self.log(f"{split}/{name}", value, batch_size=count, prog_bar=name in ("loss", "nll"))
-
-    def _require_finite(self, values: Tensor, what: str) -> None:
-        if not values.isfinite().all():
-            raise InputError(
-                f"{what} is not finite at step {self.global_step}, so training stops; earlier checkpoints are "
-                "intact. Lower the learning rate, or use the precision bf16-mixed or 32-true."
-            )
-
-    def _data(self) -> AspectDataModule:
-        data = self.trainer.datamodule  # type: ignore[attr-defined]
-        if not isinstance(data, AspectDataModule):
-            raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
-        return data
-
-    # Evaluation
-
-    def validation_step(self, batch: Batch) -> None:
-        output = self(batch)
-        self.compute_loss(output, batch)
-        tokens = batch.counts["tokens"]
-        # Apart from the losses, so that no change to them changes which checkpoint is the best.
-        self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
-        if "document" in self.facts.trained_probes:
-            self._validation_labels.append((output.document_logits, batch.document_aspects, batch.known_aspects))
+    def on_validation_start(self) -> None:
+        self._require_prepared()
 
     def on_validation_epoch_end(self) -> None:
-        batches, self._validation_labels = self._validation_labels, []
-        fitting = self.trainer.state.fn == "fit"
-        if fitting and batches and not self.trainer.sanity_checking:
-            logits, present, known = map(torch.cat, zip(*batches, strict=True))
-            self.log("val/probe_saturation", self.probes.calibrate(logits, present, known))
-        if not fitting or (self.decode_validation and not self.trainer.sanity_checking):
+        super().on_validation_epoch_end()
+        if self.trainer.state.fn != "fit" or (self.decode_validation and not self.trainer.sanity_checking):
             self.evaluation = Evaluation(self)
             self.evaluation.update(self._data().examples("val"))
             self._log_scores("val")
@@ -413,8 +315,20 @@ class Summarizer(Configurable, LightningModule, ABC):
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
+    def on_predict_start(self) -> None:
+        inference = self.inference()
+        for example in self._data().examples("predict"):
+            inference.checked(example)
+
     def predict_step(self, examples: list[Example]) -> list[Summary]:
         return self.summarize_many(examples)
 
     def _log_scores(self, split: str) -> None:
+        warn_of_cuts(self.evaluation.cuts)
         self.log_dict({f"{split}/{name}": value for name, value in self.evaluation.scores().items()})
+
+    def _data(self) -> AspectDataModule:
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if not isinstance(data, AspectDataModule):
+            raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
+        return data

@@ -9,7 +9,7 @@ import pytest
 import torch
 import yaml
 
-from aspectsum import Salas, Summary, load
+from aspectsum import AspectDataModule, Salas, Summary, load
 from aspectsum.cli.settings import choose_precision
 from aspectsum.data import write_examples
 from aspectsum.data.example import Part
@@ -148,6 +148,7 @@ def test_a_second_run_keeps_the_first_ones_model(cli, config):
         (["--monitor", "val/likelihood"], "--mode"),
         (["--trainer.accelerator", "abacus"], "abacus"),
         (["--trainer.devices", "2"], "one device"),
+        (["--trainer.val_check_interval", "500"], "val_check_interval"),
     ],
 )
 def test_a_mistake_is_a_short_message(refusal, config, arguments, cause):
@@ -171,3 +172,41 @@ def test_precision_is_chosen_for_the_hardware(monkeypatch, gpu, bf16, accelerato
     monkeypatch.setattr(torch.cuda, "is_available", lambda: gpu)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bf16)
     assert choose_precision(accelerator) == precision
+
+
+def test_the_config_that_a_run_writes_repeats_it(cli):
+    cli("fit", "--config=quickstart_pointer", "--data.train.size", 20, "--trainer.max_epochs", 1)
+    cli("fit", "--config", "runs/quickstart_pointer/fit/version_0/config.yaml")
+    assert load("runs/quickstart_pointer/model").detect("a") == load("runs/quickstart_pointer/model.1").detect("a")
+
+
+def test_losses_merge_by_name_across_the_saved_model_configs_and_flags(cli, config):
+    cli("fit", "-c", config, "--model.losses.document_aspects", 0.2, "--model.losses.consistency", "null")
+    mine = {"class_path": "aspectsum.losses.Likelihood"}
+    Path("more.yaml").write_text(yaml.safe_dump({"model": {"init_args": {"losses": {"mine": mine}}}}))
+    flags = "--model.losses.mine.weight=3", "--trainer.max_epochs", 1
+    printed = cli("fit", "--ckpt_path", "runs/model", "-c", "more.yaml", *flags)
+    assert "0.2 × document_aspects + 0.5 × summary_aspects + 1 × likelihood + 3 × mine" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "steps"),
+    [(["--trainer.max_steps", 2], 2), (["--trainer.max_steps", 4], 4), (["--trainer.check_val_every_n_epoch", 2], 9)],
+)
+def test_a_run_that_ends_between_validations_keeps_its_last_steps(cli, config, flags, steps):
+    cli("fit", "-c", config, "--trainer.max_epochs", 3, *flags)
+    assert torch.load("runs/fit/version_0/checkpoints/best.ckpt")["global_step"] == steps
+
+
+def test_a_flag_that_cannot_take_effect_is_refused(cli, refusal, config):
+    cli("fit", "-c", config)
+    last = "runs/fit/version_0/checkpoints/last.ckpt"
+    assert "model.learning_rate 5e-05" in refusal("fit", "--ckpt_path", last, "--model.learning_rate", 1)
+    assert "model.backbone" in refusal("test", "--ckpt_path", last, "--model.backbone", "other")
+    assert "not a PointerGenerator" in refusal("test", "--ckpt_path", last, "--model", "aspectsum.PointerGenerator")
+
+
+def test_validate_never_falls_back_on_the_training_data(cli, refusal, bart):
+    write_examples("train.jsonl", toy_examples(20))
+    Salas(bart).prepare(AspectDataModule("train.jsonl", val=toy_examples(2))).save("model")
+    assert "no validation data" in refusal("validate", "--ckpt_path", "model")

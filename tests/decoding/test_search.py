@@ -4,29 +4,21 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map
 from transformers import GenerationConfig
 
 from aspectsum import Decoding, Example, InputError, Salas, load
-from aspectsum.decoding import Constraint, Hypotheses, beam_search, search
+from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.precision import inference_twin
+from tests.searching import ours, replayed, stepwise_log_probs
 from tests.toys import batch_of, prepared, toy_examples
 
-CPU = torch.device("cpu")
 GRID = [
     Decoding(beams, beams, penalty, early, least, most, ngram)
     for beams, (penalty, early), (least, most), ngram in itertools.product(
         [1, 2, 5], [(1.0, False), (2.0, True), (0.0, False), (-0.5, True)], [(0, 30), (6, 12)], [0, 1, 3]
     )
 ]
-
-
-def ours(network, batch, settings):
-    with torch.no_grad():
-        step = network.step(batch, network.encode(batch), settings.beams, settings.max_tokens)
-        return beam_search(step, len(batch), settings, CPU)
 
 
 def theirs(network, batch, settings):
@@ -87,18 +79,14 @@ def test_the_output_depends_on_neither_the_batch_nor_the_order(erratic):
     alone = [erratic.summarize_many([example])[0] for example in examples]
     assert len({summary.text for summary in alone}) > 3
     assert erratic.summarize_many(examples) == alone
-    assert erratic.summarize_many(examples[::-1], batch_tokens=150) == alone[::-1]
+    assert erratic.summarize_many(examples[::-1], memory_gb=2e-4) == alone[::-1]
 
 
 def test_step_by_step_scores_are_the_teacher_forced_ones(erratic):
     batch = batch_of(erratic, toy_examples(3))
-    with torch.no_grad():
-        step = erratic.network.step(batch, erratic.network.encode(batch), 1, batch.target.size(1))
-        tokens, steps = torch.full((3, 1), step.start), []
-        for position in range(batch.target.size(1)):
-            steps.append(step(tokens, torch.zeros_like(tokens), torch.tensor([position]), batch.target.size(1)))
-            tokens = batch.target[:, position, None]
-        torch.testing.assert_close(torch.cat(steps, dim=1), erratic(batch).log_probs(), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        stepwise_log_probs(erratic.network, batch), erratic(batch).log_probs(), atol=1e-4, rtol=1e-4
+    )
 
 
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.integers(1, 4))
@@ -114,10 +102,10 @@ class Avoid(Constraint):
         self.text = text
 
     def setup(self, batch, tokenize):
-        self.tokens = torch.tensor(tokenize(self.text), device=batch.source.device)
+        self.tokens = tokenize(self.text)
 
     def __call__(self, log_probs, hypotheses):
-        log_probs.index_fill_(-1, self.tokens, -torch.inf)
+        log_probs.scatter_(-1, self.tokens[hypotheses.rows, None].expand(-1, log_probs.size(1), -1), -torch.inf)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
@@ -163,46 +151,6 @@ def test_n_best_summaries_come_with_falling_scores(trained):
 def test_bad_settings_are_refused(trained, settings, cause):
     with pytest.raises(InputError, match=cause):
         trained.summarize_many([Example("a")], **settings)
-
-
-class EmulatedGraph(TorchDispatchMode):
-    """Like a CUDA graph: capturing changes nothing, and a replay runs the same kernels on the same memory."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls, self.undo = [], []
-
-    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
-        assert not any(
-            name in str(operation) for name in ("_local_scalar_dense", "nonzero", "lift_fresh", "is_nonzero")
-        )
-        if operation._schema.is_mutable:
-            self.undo.append((arguments[0], arguments[0].clone()))
-        result = operation(*arguments, **keywords or {})
-        self.calls.append((operation, *tree_map(lambda value: value, (arguments, keywords or {}, result))))
-        return result
-
-    def __exit__(self, *error):
-        super().__exit__(*error)
-        for tensor, before in reversed(self.undo):
-            tensor.copy_(before)
-
-    def replay(self):
-        for operation, arguments, keywords, result in self.calls:
-            fresh = operation(*arguments, **keywords)
-            for old, new in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
-                if old.data_ptr() != new.data_ptr():
-                    old.copy_(new)
-
-
-def replayed(network, batch, settings, monkeypatch):
-    """The search as it runs with `cuda_graph`, and how many graphs it made."""
-    graphs = []
-    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graphs.append(EmulatedGraph()) or graphs[-1])
-    monkeypatch.setattr(torch.cuda, "graph", lambda graph: graph)
-    monkeypatch.setattr(search, "_replay", lambda *_: search.Replay())
-    monkeypatch.setattr(search, "_GRAPH_STRIDE", 4)
-    return ours(network, batch, settings), len(graphs)
 
 
 @pytest.mark.parametrize("erratic", ["bart"], indirect=True)

@@ -97,7 +97,8 @@ def test_losses_merge_into_the_defaults_by_name():
 @pytest.mark.parametrize(
     ("losses", "cause"),
     [
-        ({"consistancy": None}, "the defaults are document_aspects"),
+        ({"consistancy": None}, "Did you mean 'consistency'"),
+        ({"mine": 0.5}, "the defaults are document_aspects"),
         ({"document_aspects": None}, "Keep `document_aspects`"),
         ({"consistency": -1}, "at least 0"),
         (NO_PROBES | {"likelihood": None}, "nothing to train"),

@@ -93,3 +93,12 @@ def test_the_published_mred_outputs_score_as_with_rouge_score(real_data, cli, sy
     files = folder / f"code/{system}_model/{system}_base.result", folder / "data/target/filtered_test.target"
     scores = json.loads(cli("score", *files, "--json").out)
     assert [round(scores[name], 4) for name in NAMES[:3]] == expected
+
+
+def test_there_are_no_aspect_rows_unless_every_prediction_has_labels():
+    metric = Rouge()
+    metric.setup(["price"])
+    metric.update(
+        [Summary([Part("price", "fair")]), Summary([Part(None, "fair")])], [Example("d", {"price": "fair"})] * 2
+    )
+    assert list(metric.compute()) == [*NAMES, "count"]

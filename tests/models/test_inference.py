@@ -1,10 +1,11 @@
 import shutil
 
 import pytest
+import torch
 import transformers
 
 from aspectsum import Decoding, Example, InputError, Part, Salas
-from tests.toys import prepared, toy_examples
+from tests.toys import batch_of, prepared, toy_examples
 
 REVIEWS = ["I find it weak.", "I find it fair.", "Item 7."]
 
@@ -36,7 +37,7 @@ def test_an_absent_aspect_is_left_out_unless_it_is_wanted_regardless(trained):
 
 def test_many_summaries_keep_the_order_and_the_ids_of_the_input(trained):
     examples = [e.replace(aspects=e.plan if n % 2 else None) for n, e in enumerate(toy_examples(12, seed=3))]
-    summaries = trained.summarize_many(examples, batch_tokens=200)
+    summaries = trained.summarize_many(examples, memory_gb=2e-4)
     assert [summary.id for summary in summaries] == [example.id for example in examples]
     assert [summary.parts for summary in summaries] == [
         trained.summarize(e.documents, e.aspects).parts for e in examples
@@ -82,3 +83,20 @@ def test_mistakes_say_what_to_do(trained, bart):
         Salas(bart).summarize(REVIEWS)
     with pytest.raises(InputError, match="trained without requests"):
         prepared(Salas(bart, request_dropout=1)).summarize(REVIEWS, ["price"])
+
+
+def test_an_aspect_is_not_called_absent_from_documents_that_were_cut(trained, monkeypatch):
+    monkeypatch.setattr(trained.encoder.codec, "max_source_tokens", 16)
+    assert trained.summarize("I find it weak. " * 9 + "I find it fair.", ["price"]).absent == []
+
+
+def test_a_mapping_is_not_taken_for_its_keys(trained):
+    with pytest.raises(InputError, match="not a list of inputs"):
+        trained.summarize_many({"documents": REVIEWS})
+
+
+def test_long_sources_read_alone_give_the_states_of_a_padded_batch(trained):
+    batch = batch_of(trained, [Example("I find it dim. " * count, {"screen": "Dim."}) for count in (70, 5)])
+    with torch.no_grad():
+        alone = trained.network.encode(batch)
+    torch.testing.assert_close(alone[batch.source_mask], trained.network.encode(batch)[batch.source_mask])

@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 
-from aspectsum import AspectDataModule, InputError, Salas, load
+from aspectsum import AspectDataModule, Decoding, InputError, Salas, load
 from aspectsum.cli.checkpoints import WholeCheckpointIO
 from aspectsum.losses import Likelihood
 from tests.toys import batch_of, prepared, quiet_trainer, toy_examples
@@ -155,3 +155,16 @@ def test_a_newer_a_damaged_and_a_missing_model_are_named_as_such(saved, tmp_path
         load(folder)
     with pytest.raises(InputError, match="no such file"):
         load(tmp_path / "nothing")
+
+
+class Forwarding(Likelihood):
+    def __init__(self, *arguments, **settings):
+        super().__init__(*arguments, **settings)
+
+
+def test_positional_arguments_and_changed_decoding_are_saved(bart, tmp_path):
+    model = prepared(Salas(bart, losses={"likelihood": Forwarding(0.25)}))
+    model.decoding = Decoding(beams=1)
+    model.save(tmp_path)
+    loaded = load(tmp_path, trust=[Forwarding.__module__])
+    assert (loaded.losses["likelihood"].weight, loaded.decoding.beams) == (0.25, 1)

@@ -35,7 +35,7 @@ def test_calibration_keeps_the_present_aspects_of_the_validation_data():
     present = torch.tensor([[1, 0], [1, 0], [1, 0], [0, 0]]).bool()
     saturation = probes.calibrate(torch.logit(scores), present, torch.ones_like(present))
     assert probes.thresholds.tolist() == pytest.approx([0.6, 0.6])
-    assert probes.floors.tolist() == pytest.approx([0.1, 0])
+    assert probes.floors.tolist() == pytest.approx([0.1, 0.25])
     assert saturation == 1 / 8
 
 

@@ -3,11 +3,15 @@
 They are computed through tanh(x) = 2σ(2x) - 1, since PyTorch's σ can be nine times as fast as its tanh on a CPU.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from aspectsum.models.pointer.vocabulary import START
 
 # Elements of (target, source, attention) at a time: what a CPU's cache holds, or enough to keep a GPU busy.
 _CPU_BLOCK, _GPU_BLOCK = 1 << 17, 1 << 26
@@ -30,7 +34,7 @@ def blockwise_scores(keys: Tensor, queries: Tensor, v: Tensor, lengths: Sequence
 
 
 class _Blockwise(torch.autograd.Function):
-    """vᵀ σ(keys + queries). The backward pass computes each block again, which is faster than reading it back from memory."""
+    """vᵀ σ(keys + queries). The backward pass computes each block again: that beats reading it from memory."""
 
     @staticmethod
     def forward(context: Any, keys: Tensor, queries: Tensor, v: Tensor, lengths: Sequence[tuple[int, int]]) -> Tensor:
@@ -64,3 +68,39 @@ def _blocks(
         for first in range(0, source, stride):
             steps, words = slice(target), slice(first, min(first + stride, source))
             yield row, steps, words, (keys[row, None, words] + queries[row, steps, None]).sigmoid_()
+
+
+class Continuation(nn.Module):
+    """A bonus for the source words that would continue what has just been written. It is not in the papers.
+
+    Additive attention is slow to learn that two words are the same, and copying a phrase takes that at every
+    step. Word i gets a bonus for each of the last few written words that, in a row, also stand before it. The
+    decoder's state sets the bonuses, so that it can choose to go elsewhere.
+
+    Training withholds the bonus at half of the steps. Otherwise attention would have to find the aspect's text
+    only where a sentence begins, which is too seldom to learn it from.
+    """
+
+    WORDS = 3
+    WITHHELD = 0.5
+
+    def __init__(self, hidden_size: int) -> None:
+        super().__init__()
+        self.bonuses = nn.Linear(hidden_size, self.WORDS)
+        nn.init.constant_(self.bonuses.bias, 3.0)
+
+    def forward(self, source_before: Tensor, written: Tensor, hidden: Tensor) -> Tensor:
+        """(batch, steps, source), from `words_before` the source and the target, and (batch, steps, hidden)."""
+        bonuses = self.bonuses(hidden)
+        if self.training:
+            bonuses = bonuses * (torch.rand_like(bonuses[..., :1]) >= self.WITHHELD)
+        matches = (
+            source_before[:, None, :, back] == written[:, :, None, back] for back in range(-1, -self.WORDS - 1, -1)
+        )
+        in_a_row = torch.stack(list(itertools.accumulate(matches, torch.logical_and)), dim=2)
+        return (bonuses[:, :, None] @ in_a_row.to(bonuses.dtype))[:, :, 0]
+
+
+def words_before(ids: Tensor) -> Tensor:
+    """(batch, length, 3): the words before each position, the nearest last. START stands before the first."""
+    return pad(ids, (Continuation.WORDS, 0), value=START).unfold(1, Continuation.WORDS, 1)[:, :-1]

@@ -23,9 +23,6 @@ class WordCodec(Codec):
     def read(self, documents: Sequence[str]) -> SourceText:
         return _WordSource(self, documents)
 
-    def tokenize(self, text: str) -> list[int]:
-        return [self.vocabulary.ids.get(word.lower(), UNKNOWN) for word in split_words(text)]
-
 
 class _WordSource(SourceText):
     def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:

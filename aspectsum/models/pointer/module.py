@@ -19,6 +19,8 @@ from aspectsum.models.summarizer import Summarizer
 class PointerGenerator(Summarizer):
     """A BiLSTM that copies from its source, trained from scratch, and steered by aspect mechanisms."""
 
+    fixed_settings = ("mechanisms", "vocabulary_size", "min_word_count")
+
     def __init__(
         self,
         mechanisms: list[Mechanism] | None = None,
@@ -30,11 +32,13 @@ class PointerGenerator(Summarizer):
         min_word_count: int = 2,
         input_feeding: bool = False,
         coverage: bool = False,
+        continuation: bool = True,
         dropout: float = 0.0,
         max_source_tokens: int = 2000,
         max_target_tokens: int = 200,
         view: ViewName = "per_aspect",
-        learning_rate: float = 5e-3,
+        learning_rate: float = 1e-2,
+        probe_learning_rate: float = 1e-2,
         **settings: Any,
     ) -> None:
         """
@@ -47,17 +51,27 @@ class PointerGenerator(Summarizer):
             min_word_count: Know only the words that are in this many training texts.
             input_feeding: Feed each context vector into the next step, which trains one step at a time.
             coverage: Let attention see what it has covered, and add the coverage loss. Also one step at a time.
+            continuation: Favour the source words that continue the last ones written. It is not in the papers.
             dropout: On embeddings and on the output state.
             max_source_tokens: The documents are cut to this many words and signs, with a share for each.
             max_target_tokens: Training cuts a longer target.
             view: Write one sequence for each aspect, or all the parts of a summary as one.
             learning_rate: The network's peak learning rate.
+            probe_learning_rate: That of the probes and of the losses' own parameters.
         """
         self.coverage = coverage
-        super().__init__(max_target_tokens=max_target_tokens, view=view, learning_rate=learning_rate, **settings)
+        super().__init__(
+            max_target_tokens=max_target_tokens,
+            view=view,
+            learning_rate=learning_rate,
+            probe_learning_rate=probe_learning_rate,
+            **settings,
+        )
         self.sizes = {"hidden": hidden_size, "embedding": embedding_size, "attention": attention_size}
         require_at_least(1, hidden_size=hidden_size, embedding_size=embedding_size, attention_size=attention_size)
         require_at_least(1, vocabulary_size=vocabulary_size, max_source_tokens=max_source_tokens)
+        if not 0 <= dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, not {dropout}.")
         self.mechanisms = [EncoderAttention()] if mechanisms is None else list(mechanisms)
         if not all(isinstance(mechanism, Mechanism) for mechanism in self.mechanisms):
             raise InputError("mechanisms must be a list of objects such as aspectsum.mechanisms.SourceFactors().")
@@ -66,6 +80,7 @@ class PointerGenerator(Summarizer):
         self.vocabulary_size = vocabulary_size
         self.min_word_count = min_word_count
         self.input_feeding = input_feeding
+        self.continuation = continuation
         self.dropout = dropout
         self.max_source_tokens = max_source_tokens
 
@@ -88,6 +103,7 @@ class PointerGenerator(Summarizer):
             copy.deepcopy(self.mechanisms),  # the caller may give the same objects to another model
             input_feeding=self.input_feeding,
             coverage=self.coverage,
+            continuation=self.continuation,
             dropout=self.dropout,
         )
         return WordCodec(vocabulary, self.max_source_tokens), network

@@ -11,7 +11,7 @@ from aspectsum.data.batch import Batch
 from aspectsum.decoding import Step
 from aspectsum.mechanisms import Mechanism, Memory, Request, Sizes
 from aspectsum.models.network import Decoded, Network
-from aspectsum.models.pointer.attention import additive_scores, blockwise_scores
+from aspectsum.models.pointer.attention import Continuation, additive_scores, blockwise_scores, words_before
 from aspectsum.models.pointer.encoder import BiLstm, final_states
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
 
@@ -33,6 +33,7 @@ class Source:
     state_weight: Tensor
     keys: Tensor
     ids: Tensor
+    words_before: Tensor
 
 
 @dataclass
@@ -44,6 +45,7 @@ class State:
     context: Tensor
     attention: Tensor
     coverage: Tensor
+    written: Tensor
 
 
 class PointerNetwork(Network):
@@ -55,13 +57,14 @@ class PointerNetwork(Network):
         *,
         input_feeding: bool,
         coverage: bool,
+        continuation: bool,
         dropout: float,
     ) -> None:
         super().__init__()
         self.words = words
         self.hidden_size = 2 * sizes.hidden
         self.embedding = nn.Embedding(words + sizes.aspects, sizes.embedding)  # the aspects are its last rows
-        nn.init.normal_(self.embedding.weight, std=0.3)
+        nn.init.normal_(self.embedding.weight[:words], std=0.1)  # small, so that what is learned soon outweighs it
         self.mechanisms = nn.ModuleList(mechanisms)
         for mechanism in mechanisms:
             mechanism.setup(sizes)
@@ -79,6 +82,7 @@ class PointerNetwork(Network):
         self.attention_bias = nn.Parameter(torch.zeros(sizes.attention))
         self.v = _uniform(sizes.attention)
         self.coverage_weight = nn.Parameter(torch.zeros(sizes.attention)) if coverage else None
+        self.continuation = Continuation(sizes.hidden) if continuation else None
         self.combine = nn.Linear(3 * sizes.hidden, sizes.hidden)
         self.generator = nn.Linear(sizes.hidden, words)
         self.switch = nn.Linear(3 * sizes.hidden + sizes.embedding, 1)
@@ -88,12 +92,14 @@ class PointerNetwork(Network):
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         source, state = self.begin(batch, memory, beams=1)
-        embedded = self.embed(pad(batch.target[:, :-1], (1, 0), value=START))
+        previous = pad(batch.target[:, :-1], (1, 0), value=START)
+        embedded = self.embed(previous)
         if self.feed is None and self.coverage_weight is None:
             hidden, attention = self._all_steps(batch, source, state, embedded)
             context = attention.to(source.states.dtype) @ source.states
         else:
-            steps = [state := self.advance(source, state, word) for word in embedded.split(1, dim=1)]
+            words = zip(previous.split(1, dim=1), embedded.split(1, dim=1), strict=True)
+            steps = [state := self.advance(source, state, *word) for word in words]
             hidden, attention, context = (
                 torch.cat([getattr(step, name) for step in steps], dim=1) for name in ("hidden", "attention", "context")
             )
@@ -116,6 +122,9 @@ class PointerNetwork(Network):
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         return PointerStep(self, *self.begin(batch, memory, beams), self.width(batch))
+
+    def search_size(self, source: int, beams: int, max_tokens: int) -> int:
+        return source * (4 * self.hidden_size + (1 + 2 * beams) * len(self.v)) + 4 * beams * self.words
 
     def word_scores(self, batch: Batch, memory: Tensor) -> Tensor:
         """The gate, or else each word's largest attention over the steps of `batch.target`."""
@@ -140,13 +149,15 @@ class PointerNetwork(Network):
             state_weight=memory.state_weight.expand(len(batch), -1, -1),
             keys=memory.states @ memory.source_weight + memory.bias,
             ids=batch.source,
+            words_before=words_before(batch.source),
         )
         first = self.bridge(final_states(states, batch.source_mask)).tanh()[:, None].expand(-1, beams, -1)
         hidden, cell = (half.contiguous() for half in first.chunk(2, dim=-1))
         nowhere = torch.zeros(len(batch), beams, batch.source.size(1), device=states.device)
-        return source, State(hidden, cell, torch.zeros_like(first), nowhere, nowhere.clone())
+        written = batch.source.new_full((len(batch), beams, Continuation.WORDS), START)
+        return source, State(hidden, cell, torch.zeros_like(first), nowhere, nowhere.clone(), written)
 
-    def advance(self, source: Source, state: State, embedded: Tensor) -> State:
+    def advance(self, source: Source, state: State, tokens: Tensor, embedded: Tensor) -> State:
         """One decoder step (eq. 1 to 3), for training and for the search."""
         if self.feed is not None:
             embedded = self.feed(torch.cat([embedded, state.context], dim=-1))
@@ -157,9 +168,10 @@ class PointerNetwork(Network):
         if self.coverage_weight is not None:  # See and others, eq. 11
             keys = keys + state.coverage.to(keys.dtype)[..., None] * self.coverage_weight
         scores = additive_scores(keys, hidden @ source.state_weight, self.v)
-        attention = (scores.float() + source.score_bias[:, None]).softmax(dim=-1)
+        written = torch.cat([state.written[..., 1:], tokens[..., None]], dim=-1)
+        attention = self._attention(scores, source, written, hidden)
         context = attention.to(source.states.dtype) @ source.states
-        return State(hidden, cell, context, attention, state.coverage + attention)
+        return State(hidden, cell, context, attention, state.coverage + attention, written)
 
     def emit(self, hidden: Tensor, context: Tensor, embedded: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The output state, log P_vocab, and the logit of p_gen (See and others, eq. 4 and 8). The last two in fp32."""
@@ -173,7 +185,13 @@ class PointerNetwork(Network):
         hidden = self.decoder(embedded, first)[0]
         lengths = [(len(row.source), len(row.target)) for row in batch.rows]
         scores = blockwise_scores(source.keys, hidden @ source.state_weight, self.v, lengths)
-        return hidden, (scores + source.score_bias[:, None]).softmax(dim=-1)
+        return hidden, self._attention(scores, source, words_before(batch.target), hidden)
+
+    def _attention(self, scores: Tensor, source: Source, written: Tensor, hidden: Tensor) -> Tensor:
+        scores = scores.float() + source.score_bias[:, None]
+        if self.continuation is not None:
+            scores = scores + self.continuation(source.words_before, written, hidden)
+        return scores.softmax(dim=-1)
 
     def _request(self, request: Tensor) -> Request:
         embeddings = self.embedding.weight[self.words :]
@@ -209,7 +227,7 @@ class PointerStep(Step):
         own = list(vars(self.state).values())
         before = State(*(tensor.gather(1, origins[..., None].expand_as(tensor)) for tensor in own))
         embedded = self.network.embed(tokens)
-        after = self.network.advance(self.source, before, embedded)
+        after = self.network.advance(self.source, before, tokens, embedded)
         for tensor, value in zip(own, vars(after).values(), strict=True):
             tensor.copy_(value)
         _, vocabulary, switch = self.network.emit(after.hidden, after.context, embedded)

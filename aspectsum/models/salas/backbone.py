@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -13,6 +14,9 @@ from aspectsum.decoding import Step
 from aspectsum.models.network import Decoded, Network
 from aspectsum.models.salas.bart import BartStep
 from aspectsum.models.salas.cached import CachedStep
+
+# One source of this many tokens keeps a CPU busy, so at inference it is read alone, with no padding.
+_FILLS_A_CPU = 256
 
 
 class Backbone(Network):
@@ -30,12 +34,17 @@ class Backbone(Network):
         self.hidden_size = model.config.hidden_size
         self.start: int = model.config.decoder_start_token_id
         self.end: int = model.config.eos_token_id
+        self._has_own_step = model.config.model_type == "bart"
         self.opening = list(opening)
         self.banned = sorted(set(range(model.config.vocab_size)).difference(text_tokens, [self.end]))
         self.positions = getattr(model.config, "max_position_embeddings", None)
 
     def encode(self, batch: Batch) -> Tensor:
-        return self.model.get_encoder()(input_ids=batch.source, attention_mask=batch.source_mask).last_hidden_state
+        encoder = self.model.get_encoder()
+        if batch.source.is_cpu and not torch.is_grad_enabled() and batch.source.size(1) >= _FILLS_A_CPU:
+            rows = (ids[mask][None] for ids, mask in zip(batch.source, batch.source_mask, strict=True))
+            return pad_sequence([encoder(input_ids=ids).last_hidden_state[0] for ids in rows], batch_first=True)
+        return encoder(input_ids=batch.source, attention_mask=batch.source_mask).last_hidden_state
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         output = self.model(
@@ -59,12 +68,20 @@ class Backbone(Network):
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         step: Step
-        if self.model.config.model_type == "bart":
+        if self._has_own_step:
             step = BartStep(self.model, memory, batch.source_mask, beams, max_tokens)
         else:
             step = CachedStep(self.model, memory, batch.source_mask, beams)
         step.start, step.end, step.opening, step.banned = self.start, self.end, self.opening, self.banned
         return step
+
+    def search_size(self, source: int, beams: int, max_tokens: int) -> int:
+        config = self.model.config
+        layers = getattr(config, "decoder_layers", None) or getattr(
+            config, "num_decoder_layers", config.num_hidden_layers
+        )
+        cached = (source if self._has_own_step else beams * source) + beams * max_tokens
+        return (2 * layers * cached + 8 * source) * self.hidden_size + 4 * beams * config.vocab_size
 
     def _previous_tokens(self, batch: Batch) -> Tensor:
         return torch.nn.functional.pad(batch.target[:, :-1], (1, 0), value=self.start)

@@ -17,9 +17,13 @@ from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.codec import SubwordCodec
 from aspectsum.models.summarizer import Summarizer
 
+_NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
+
 
 class Salas(Summarizer):
     """A pretrained transformer, fine-tuned with three aspect probes and the aspect information loss."""
+
+    fixed_settings = ("backbone", "backbone_config")
 
     def __init__(
         self,
@@ -65,9 +69,11 @@ class Salas(Summarizer):
             config = AutoConfig.from_pretrained(self.backbone, trust_remote_code=False)
             if not config.is_encoder_decoder:
                 raise InputError(f"it is a {config.model_type} model, not an encoder-decoder such as BART or T5.")
-            if unknown := self.backbone_config.keys() - config.to_dict().keys():
+            if unknown := self.backbone_config.keys() - {*config.to_dict(), *_NEEDED}:
                 raise InputError(f"its configuration has no field {min(unknown)!r}.")
             config.update(self.backbone_config)
+            if missing := [name for name in _NEEDED if getattr(config, name, None) is None]:
+                raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
             model = AutoModelForSeq2SeqLM.from_pretrained(self.backbone, config=config, dtype=torch.float32)
             tokenizer = AutoTokenizer.from_pretrained(self.backbone, trust_remote_code=False).backend_tokenizer
         except (OSError, ValueError) as error:

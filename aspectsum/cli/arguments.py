@@ -1,0 +1,68 @@
+"""What a command line needs before jsonargparse reads it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_RECIPES = {path.stem: str(path) for path in (Path(__file__).parent / "recipes").glob("*.yaml")}
+_BY_NAME = re.compile(r"--model\.(?:init_args\.)?(losses|metrics)((?:\.[^.]+)*)")
+
+
+def rewrite(arguments: Sequence[str], stored: dict[str, Any] | None) -> list[str]:
+    """Put the stored settings first, find the packaged recipes, and merge `losses` and `metrics` by name.
+
+    jsonargparse would let each config replace those mappings whole, and takes no `null` for one of their entries.
+    """
+    rewritten = ["--config", json.dumps(stored)] if stored else []
+    merged = _by_name(stored)
+    words = _split(arguments)
+    for word in words:
+        by_name = _BY_NAME.fullmatch(word)
+        if not (by_name or word in ("-c", "--config")) or (value := next(words, None)) is None:
+            rewritten.append(word)
+        elif by_name:
+            change = _load(value)
+            for key in reversed([by_name[1], *by_name[2].split(".")[1:]]):
+                change = {key: change}
+            merged = _merge(merged, change)
+        else:
+            path = Path(_RECIPES.get(value, value))
+            rewritten += [word, str(path)]
+            merged = _merge(merged, _by_name(_load(path.read_bytes()) if path.is_file() else None))
+    return rewritten + [f"--model.{key}={json.dumps(value)}" for key, value in merged.items()]
+
+
+def _split(arguments: Sequence[str]) -> Iterator[str]:
+    for word in arguments:
+        flag, equals, value = word.partition("=")
+        yield from (flag, value) if equals and (flag == "--config" or _BY_NAME.fullmatch(flag)) else (word,)
+
+
+def _load(text: str | bytes) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return str(text)  # jsonargparse names the mistake
+
+
+def _by_name(config: Any) -> dict[str, Any]:
+    for key in ("model", "init_args"):
+        config = config.get(key, config) if isinstance(config, dict) else None
+    return {key: config[key] for key in ("losses", "metrics") if isinstance(config, dict) and config.get(key)}
+
+
+def _merge(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and "class_path" in old:
+        if isinstance(new, int | float):
+            new = {"weight": new}
+        if isinstance(new, dict) and not new.keys() & {"class_path", "init_args"}:
+            new = {"init_args": new}
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    if new.get("class_path", old.get("class_path")) != old.get("class_path"):
+        return new
+    return old | {key: _merge(old.get(key), value) for key, value in new.items()}

@@ -1,0 +1,67 @@
+"""Whether fp32 writes the tokens that transformers writes, and what lower precisions cost in ROUGE, on MReD."""
+
+import statistics
+
+import torch
+
+import aspectsum
+from aspectsum import Decoding
+from aspectsum.data.example import join
+from aspectsum.metrics.rouge import score_text
+from aspectsum.models.reading import Reading, Task
+from benchmarks import decoders
+from benchmarks.harness import parser, print_table
+
+# The settings that facebook/bart-large-cnn comes with.
+SETTINGS = Decoding(length_penalty=2.0, early_stopping=True, min_tokens=55, max_tokens=141, precision="fp32")
+
+
+def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
+    inference = decoders.untuned(backbone, examples).inference(**vars(SETTINGS))
+
+    def search(reading: Reading) -> list[list[int]]:
+        tasks = [Task(index) for index in range(len(reading.examples))]
+        batch = reading.batch(tasks)
+        return [found[0].tokens for found in inference.search(reading, tasks, batch, reading.memory(tasks, batch))]
+
+    ours = inference.map(search, [example.replace(aspects=None) for example in examples], "Searching")
+    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=4)([e.documents[0] for e in examples])
+    # transformers pads a finished row with end tokens in some versions.
+    different = [e.id for e, one, other in zip(examples, ours, theirs, strict=True) if one != other[: len(one)]]
+    print(f"{len(examples) - len(different)} of {len(examples)} summaries have transformers' tokens.", *different)
+
+
+def rouge(model: aspectsum.Summarizer, examples: list[aspectsum.Example], precisions: list[str]) -> None:
+    rows, first = [], None
+    for precision in precisions:
+        texts = [summary.text for summary in model.summarize_many(examples, precision=precision)]
+        scores = [score_text(text, [join(e.summary)]) for text, e in zip(texts, examples, strict=True)]
+        first = first or scores
+        changes = [own[0] - base[0] for own, base in zip(scores, first, strict=True)]
+        margin = 1.96 * statistics.stdev(changes) / len(changes) ** 0.5
+        means = " / ".join(f"{statistics.fmean(column):.2f}" for column in list(zip(*scores, strict=True))[:3])
+        rows.append([precision, means, f"{statistics.fmean(changes):+.2f} ± {margin:.2f}"])
+    print_table(["Precision", "ROUGE-1/2/L", "Change in ROUGE-1, 95% interval"], rows)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("check", choices=["tokens", "rouge"])
+    options.add_argument("--backbone", default="facebook/bart-large-cnn")
+    options.add_argument("--model", help="for `rouge`: a saved model to use, with its own settings")
+    options.add_argument("--precisions", nargs="+", default=["fp32", "int8"])
+    options.add_argument("--documents", type=int, default=20)
+    arguments = options.parse_args()
+    examples = decoders.papers(arguments.data, arguments.documents)
+    if arguments.check == "tokens":
+        tokens(arguments.backbone, examples)
+    elif arguments.model:
+        rouge(aspectsum.load(arguments.model), examples, arguments.precisions)
+    else:
+        model = decoders.untuned(arguments.backbone, examples)
+        model.decoding = SETTINGS
+        rouge(model, examples, arguments.precisions)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""The manual's Python runs, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run(page):
+    names = {"__name__": "manual"}
+    for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        exec(block, names)
+    return names
+
+
+def test_the_readme(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trained.save("runs/quickstart/model")
+    summary = run(ROOT / "README.md")["summary"]
+    assert {*summary.absent, *(part.aspect for part in summary.parts)} <= {"battery", "price", "screen"}
+
+
+def test_the_python_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(run(ROOT / "docs/python.md")["summary"].alternatives) == 2
+
+
+def test_the_extending_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run(ROOT / "docs/extending.md")["trainer"].callback_metrics["test/given_plan/parts"] == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
