@@ -1,5 +1,6 @@
 """The aspect mechanisms beside lead-3, on the BBC mixes of examples/bbc.yaml. Choose settings on `--split val`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from aspectsum.data import Mixture
 from aspectsum.mechanisms import DecoderAttention, EncoderAttention, SourceFactors
 from aspectsum.metrics import Focus, Rouge
 from aspectsum.models.evaluation import Evaluation
-from benchmarks.harness import parser, print_table, quiet_trainer, timed
+from benchmarks.harness import Stopwatch, parser, print_table, quiet_trainer, timed
 
 RECIPE = yaml.safe_load((Path(__file__).parents[1] / "examples/bbc.yaml").read_text())
 SYSTEMS: dict[str, dict[str, Any]] = {
@@ -49,16 +50,23 @@ def main() -> None:
     options.add_argument("systems", nargs="*", default=list(SYSTEMS), help=f"of: {', '.join(SYSTEMS | VARIANTS)}")
     options.add_argument("--split", choices=["val", "test"], default="test")
     options.add_argument("--documents", type=int, default=RECIPE["data"]["test"]["init_args"]["size"])
-    options.add_argument("--epochs", type=int, default=RECIPE["trainer"]["max_epochs"])
+    options.add_argument(
+        "--seconds", type=int, help="train each system for about this long, not for the recipe's epochs"
+    )
     arguments = options.parse_args()
     train = Mixture(**RECIPE["data"]["train"]["init_args"] | {"articles": arguments.data / "bbc"})
     examples = list(train.of(arguments.split, arguments.documents))
     rows = [row("lead-3", lead_3(examples, sorted(train.pool())), 0)]
     for name in arguments.systems:
+        data = AspectDataModule(train, batch_size=RECIPE["data"]["batch_size"])
+        length = {"max_epochs": RECIPE["trainer"]["max_epochs"]}
+        if arguments.seconds:
+            watch = Stopwatch()
+            quiet_trainer(max_steps=12, callbacks=[watch]).fit(PointerGenerator(**(SYSTEMS | VARIANTS)[name]), data)
+            length = {"max_steps": round(arguments.seconds / watch.step_seconds())}
         torch.manual_seed(0)
         model = PointerGenerator(**(SYSTEMS | VARIANTS)[name])
-        data = AspectDataModule(train, batch_size=RECIPE["data"]["batch_size"])
-        seconds, _ = timed(lambda: quiet_trainer(max_epochs=arguments.epochs).fit(model, data))  # noqa: B023
+        seconds, _ = timed(partial(quiet_trainer(**length).fit, model, data))
         evaluation = Evaluation(model.eval())
         evaluation.update(examples)
         rows.append(row(name, evaluation.scores(), seconds))

@@ -37,7 +37,8 @@ def main() -> None:
             return decoders.ours(decoders.untuned(backbone, examples, labelled), settings, **changes)
 
         def peer(dtype: torch.dtype) -> Callable:
-            return decoders.generate(backbone, settings, dtype, batch_size=len(documents))
+            # On a CPU, transformers is fastest on one document at a time.
+            return decoders.generate(backbone, settings, dtype, batch_size=len(documents) if gpu else 1)
 
         systems: dict[str, Callable[[], Callable]] = {}
         for precision, dtype in (

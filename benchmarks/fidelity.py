@@ -25,9 +25,8 @@ def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
         return [found[0].tokens for found in inference.search(reading, tasks, batch, reading.memory(tasks, batch))]
 
     ours = inference.map(search, [example.replace(aspects=None) for example in examples], "Searching")
-    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=4)([e.documents[0] for e in examples])
-    # transformers pads a finished row with end tokens in some versions.
-    different = [e.id for e, one, other in zip(examples, ours, theirs, strict=True) if one != other[: len(one)]]
+    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=1)([e.documents[0] for e in examples])
+    different = [e.id for e, one, other in zip(examples, ours, theirs, strict=True) if one != other]
     print(f"{len(examples) - len(different)} of {len(examples)} summaries have transformers' tokens.", *different)
 
 

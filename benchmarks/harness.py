@@ -37,6 +37,18 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     return clock() - start, result
 
 
+class Stopwatch(pl.Callback):
+    def __init__(self) -> None:
+        self.times: list[float] = []
+
+    def on_train_batch_end(self, *arguments: Any) -> None:
+        self.times.append(clock())
+
+    def step_seconds(self) -> float:
+        """The mean, without the first step."""
+        return (self.times[-1] - self.times[0]) / (len(self.times) - 1)
+
+
 def quiet_trainer(**settings: Any) -> pl.Trainer:
     off = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
     precision = "bf16-mixed" if DEVICE.type == "cuda" else "32-true"

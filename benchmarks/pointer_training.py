@@ -8,7 +8,6 @@ import random
 import types
 from typing import Any
 
-import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
@@ -16,7 +15,7 @@ from aspectsum import AspectDataModule, Batch, Example, PointerGenerator
 from aspectsum.models.network import Decoded
 from aspectsum.models.pointer.network import PointerNetwork, mix
 from aspectsum.models.pointer.vocabulary import START
-from benchmarks.harness import DEVICE, clock, parser, print_table, quiet_trainer
+from benchmarks.harness import DEVICE, Stopwatch, parser, print_table, quiet_trainer
 
 SIZES: dict[str, Any] = {"hidden_size": 256, "embedding_size": 128, "attention_size": 512, "vocabulary_size": 50000}
 
@@ -33,14 +32,6 @@ def step_by_step(network: PointerNetwork, batch: Batch, memory: Tensor) -> Decod
         states.append(torch.cat([state.hidden, output], dim=-1))
         tokens = target
     return Decoded(torch.cat(states, dim=1), torch.cat(chosen, dim=1), log_probs=torch.empty)  # type: ignore[arg-type]
-
-
-class Stopwatch(pl.Callback):
-    def __init__(self) -> None:
-        self.times: list[float] = []
-
-    def on_train_batch_end(self, *arguments: Any) -> None:
-        self.times.append(clock())
 
 
 def corpus(size: int) -> list[Example]:
@@ -68,7 +59,7 @@ def main() -> None:
         watch = Stopwatch()
         quiet_trainer(max_steps=arguments.steps + 1, callbacks=[watch]).fit(model, data)
         peak = [f"{torch.cuda.max_memory_allocated() / 2**30:.1f}"] if gpu else []
-        rates[name] = arguments.steps * arguments.batch_size / (watch.times[-1] - watch.times[0]), peak
+        rates[name] = arguments.batch_size / watch.step_seconds(), peak
     rows = [[name, f"{rate:.2f}", f"{rate / rates['baseline'][0]:.1f}", *peak] for name, (rate, peak) in rates.items()]
     print_table(["Training", "Examples a second", "Ratio", *["Peak, GB"] * gpu], rows)
 
