@@ -53,7 +53,8 @@ def main() -> None:
         data = AspectDataModule(examples, batch_size=arguments.batch_size, max_tokens=10**7, val_share=0)
         model = PointerGenerator(**SIZES, min_word_count=1, input_feeding=feeding, continuation=name != "baseline")
         if name == "baseline":
-            model.prepare(data).network.decode = types.MethodType(step_by_step, model.network)  # type: ignore[method-assign]
+            network = model.prepare(data).network
+            network.decode = types.MethodType(step_by_step, network)  # type: ignore[method-assign]
         if gpu:
             torch.cuda.reset_peak_memory_stats()
         watch = Stopwatch()

@@ -4,7 +4,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from aspectsum.decoding import beam_search, search
+from aspectsum.decoding import Constraint, beam_search, search
 
 
 def ours(network, batch, settings):
@@ -20,6 +20,17 @@ def stepwise_log_probs(network, batch):
     previous = torch.nn.functional.pad(batch.target, (1, 0), value=step.start).split(1, dim=1)
     origins = torch.zeros_like(previous[0])
     return torch.cat([step(previous[t], origins, torch.tensor([t]), steps) for t in range(steps)], dim=1)
+
+
+class Avoid(Constraint):
+    def __init__(self, text):
+        self.text = text
+
+    def setup(self, batch, tokenize):
+        self.tokens = tokenize(self.text)
+
+    def __call__(self, log_probs, hypotheses):
+        log_probs.scatter_(-1, self.tokens[hypotheses.rows, None].expand(-1, log_probs.size(1), -1), -torch.inf)
 
 
 class EmulatedGraph(TorchDispatchMode):

@@ -3,6 +3,7 @@
 import json
 import random
 
+import pytest
 import pytorch_lightning as pl
 import torch
 import transformers
@@ -11,6 +12,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from aspectsum import AspectDataModule, Example, Part
 from aspectsum.data.batch import collate
 from aspectsum.data.example import join
+
+needs_x86 = pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="int8 needs x86")
 
 OPINIONS = {"battery": ["strong", "weak"], "price": ["fair", "steep"], "screen": ["bright", "dim"]}
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log = logging.getLogger("aspectsum")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     sys.path.append(str(Path.cwd()))  # for the user's own classes; last, so that it hides no installed module
     try:
         importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])

@@ -111,7 +111,7 @@ class SavedModel:
 
     def _fill(self, folder: Path) -> None:
         tied = _tied(self.weights)
-        distinct = {name: tensor.contiguous() for name, tensor in self.weights.items() if name not in tied}
+        distinct = {name: tensor.cpu().contiguous() for name, tensor in self.weights.items() if name not in tied}
         safetensors.torch.save_file(distinct, folder / _WEIGHTS)
         for name, text in self.assets.items():
             (folder / f"{name}.json").write_text(text, "utf-8")

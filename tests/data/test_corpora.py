@@ -43,6 +43,14 @@ def test_mred_control_decides_the_request(mred):
     assert request("uncontrolled") == ()
 
 
+def test_mred_as_a_spreadsheet_saves_it(mred):
+    corpus = MReD(mred, "val")
+    clean, (_, *rows) = list(corpus), csv.reader(corpus.path.read_text().splitlines())
+    with corpus.path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([("Text ", "Summary"), ("", ""), *rows])
+    assert list(corpus) == clean
+
+
 def test_mred_rows_that_belong_to_other_papers_are_refused(mred):
     corpus = MReD(mred, "val")
     corpus.path.write_text(corpus.path.read_text().replace("proofs", "lemmas"))

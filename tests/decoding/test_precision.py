@@ -5,7 +5,9 @@ import torch
 
 from aspectsum import load
 from aspectsum.decoding.precision import inference_twin, resolve
-from tests.toys import toy_examples
+from tests.toys import needs_x86, toy_examples
+
+pytestmark = needs_x86
 
 REVIEWS = ["I find it weak.", "I find it fair.", "Item 7."]
 

@@ -10,8 +10,8 @@ from aspectsum import Decoding, Example, InputError, Salas, load
 from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.precision import inference_twin
-from tests.searching import ours, replayed, stepwise_log_probs
-from tests.toys import batch_of, prepared, toy_examples
+from tests.searching import Avoid, ours, replayed, stepwise_log_probs
+from tests.toys import batch_of, needs_x86, prepared, toy_examples
 
 GRID = [
     Decoding(beams, beams, penalty, early, least, most, ngram)
@@ -97,18 +97,7 @@ def test_exactly_the_tokens_that_would_repeat_an_ngram_are_banned(written, size)
     assert log_probs.isinf().flatten().tolist() == [[*written, token][-size:] in seen for token in range(3)]
 
 
-class Avoid(Constraint):
-    def __init__(self, text):
-        self.text = text
-
-    def setup(self, batch, tokenize):
-        self.tokens = tokenize(self.text)
-
-    def __call__(self, log_probs, hypotheses):
-        log_probs.scatter_(-1, self.tokens[hypotheses.rows, None].expand(-1, log_probs.size(1), -1), -torch.inf)
-
-
-@pytest.mark.parametrize("precision", ["fp32", "int8"])
+@pytest.mark.parametrize("precision", ["fp32", pytest.param("int8", marks=needs_x86)])
 def test_a_users_constraint_holds(trained, precision):
     reviews = ["I find it fair.", "Item 7."]
     assert "fair" in trained.summarize(reviews, "price", absent="write", precision=precision).text

@@ -45,21 +45,26 @@ class MReD(Corpus):
 
     def __iter__(self) -> Iterator[Example]:
         papers, labelled = self._papers(), self._labelled_sentences()
-        rows = list(csv.DictReader(read_lines(self.path)))
-        if rows and not {"text", "summary"} <= rows[0].keys():
-            raise InputError(f"{self.path}: the columns must be 'text' and 'summary', as MReD publishes them.")
+        rows = self._rows()
         if len(rows) != len(papers):
             raise InputError(f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
         for number, (paper, row) in enumerate(zip(papers, rows, strict=True), start=2):
             origin = f"{self.path}, row {number}"
             with located(origin):
-                parts = align(labelled.get(paper, []), row["summary"] or "")
+                parts = align(labelled.get(paper, []), row["summary"])
                 if self.control == "seg-ctrl":
                     runs = itertools.groupby(parts, key=lambda part: part.aspect)
                     parts = [Part(aspect, join(list(run))) for aspect, run in runs]
                 request = () if self.control == "uncontrolled" else None
                 example = Example(self._reviews(row["text"]), parts, aspects=request, id=paper, origin=origin)
             yield example
+
+    def _rows(self) -> list[dict[str, str]]:
+        lines = itertools.dropwhile(str.isspace, read_lines(self.path))
+        if not (header := re.fullmatch(r'\W*text[ "]*([,;\t])\W*summary\W*', next(lines, ""), re.IGNORECASE)):
+            raise InputError(f"{self.path}: the first line must name the columns 'text' and 'summary'.")
+        rows = csv.DictReader(lines, ["text", "summary"], restval="", delimiter=header[1], skipinitialspace=True)
+        return [row for row in rows if (row["text"] + row["summary"]).strip()]
 
     def _reviews(self, text: str) -> list[str]:
         if self.control != "uncontrolled":

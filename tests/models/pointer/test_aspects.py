@@ -11,7 +11,7 @@ from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenera
 from aspectsum.data import write_examples
 from aspectsum.mechanisms import DecoderAttention, EncoderAttention, SourceFactors
 from aspectsum.models.segmentation import ScoredText
-from tests.toys import prepared, quiet_trainer, topic_examples
+from tests.toys import needs_x86, prepared, quiet_trainer, topic_examples
 
 TEXT = "Goal match team. Chip cable phone. Team goal coach."
 
@@ -81,6 +81,20 @@ def test_the_commands(model, cli):
     scores = json.loads(Path("runs/test/version_0/scores.json").read_text())
     assert scores["given_plan/on_aspect"] > 0.9
     assert scores["segmentation/present/sentence_accuracy"] >= scores["segmentation/all/sentence_accuracy"] > 0.5
+
+
+@pytest.mark.parametrize("precision", ["bf16", pytest.param("int8", marks=needs_x86)])
+def test_a_lower_precision_decodes(model, precision):
+    assert model.summarize(TEXT, "tech", precision=precision).text == model.summarize(TEXT, "tech").text
+
+
+@pytest.mark.parametrize("input_feeding", [False, True])
+def test_mixed_precision_fits_and_tests(input_feeding):
+    data = AspectDataModule(topic_examples(20), test=topic_examples(4))
+    model, trainer = PointerGenerator(input_feeding=input_feeding), quiet_trainer(precision="bf16-mixed")
+    trainer.fit(model, data)
+    assert trainer.callback_metrics["val/nll"].isfinite()
+    assert trainer.test(model, data, verbose=False)[0]["test/given_plan/count"] == 4
 
 
 def test_a_model_that_cannot_segment_says_which_can(saved):

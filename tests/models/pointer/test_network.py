@@ -12,7 +12,7 @@ from aspectsum.mechanisms import DecoderAttention, EncoderAttention, Mechanism, 
 from aspectsum.models.pointer import attention
 from aspectsum.models.pointer.vocabulary import END, FIRST_WORD
 from aspectsum.specs import from_spec
-from tests.searching import ours, replayed, stepwise_log_probs
+from tests.searching import Avoid, ours, replayed, stepwise_log_probs
 from tests.toys import batch_of, prepared, quiet_trainer, randomize_probes, toy_examples
 
 MECHANISMS = [DecoderAttention, EncoderAttention, SourceFactors]
@@ -246,6 +246,14 @@ class Nudge(Mechanism):
 
     def inputs(self, words, request):
         return words + self.scale * (request.weights @ request.embeddings)[:, None]
+
+
+def test_a_constraint_can_name_a_word_that_is_only_copied(model):
+    model.network.switch.bias.data.fill_(-20)
+    assert (
+        model.summarize("Zed Quux", "price", absent="write", max_tokens=2, constraints=[Avoid("zed")]).text
+        == "Quux Quux"
+    )
 
 
 def test_a_users_mechanism_trains_and_loads(tmp_path):
