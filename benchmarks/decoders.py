@@ -38,7 +38,7 @@ def ours(model: Salas, settings: Decoding, **changes: Any) -> Decoder:
 
 
 def generate(
-    backbone: str, settings: Decoding, dtype: torch.dtype, batch_size: int
+    backbone: str, settings: Decoding, dtype: torch.dtype, batch_size: int, **extra: Any
 ) -> Callable[[list[str]], list[list[int]]]:
     """transformers' tokens, with SDPA and its default cache. Batches are sorted by length, as ours are."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
@@ -55,6 +55,7 @@ def generate(
         min_new_tokens=settings.min_tokens,
         max_new_tokens=settings.max_tokens,
         no_repeat_ngram_size=settings.no_repeat_ngram,
+        **extra,
     )
 
     def decode(documents: list[str]) -> list[list[int]]:

@@ -25,7 +25,11 @@ def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
         return [found[0].tokens for found in inference.search(reading, tasks, batch, reading.memory(tasks, batch))]
 
     ours = inference.map(search, [example.replace(aspects=None) for example in examples], "Searching")
-    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=1)([e.documents[0] for e in examples])
+    # aspectsum writes no special token after the first <s>. Unless told so, transformers spends beams on <s><s>.
+    banned = [[token] for token in inference.model.network.banned]
+    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=1, bad_words_ids=banned)(
+        [e.documents[0] for e in examples]
+    )
     different = [e.id for e, one, other in zip(examples, ours, theirs, strict=True) if one != other]
     print(f"{len(examples) - len(different)} of {len(examples)} summaries have transformers' tokens.", *different)
 

@@ -13,7 +13,7 @@ data:
     class_path: aspectsum.data.Mixture
     init_args: &rules
       articles: .data/bbc
-      size: 1000
+      size: 800
       min_aspects: 2
       max_aspects: 3
       max_article_words: 300
@@ -23,5 +23,5 @@ data:
     init_args: {<<: *rules, split: test, size: 200}
   batch_size: 16
 trainer:
-  max_epochs: 6
+  max_epochs: 3 # there are only 768 training articles, and longer runs overfit them
   default_root_dir: runs/bbc
