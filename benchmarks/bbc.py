@@ -53,13 +53,17 @@ def main() -> None:
     options.add_argument(
         "--seconds", type=int, help="train each system for about this long, not for the recipe's epochs"
     )
+    options.add_argument("--size", type=int, default=RECIPE["data"]["train"]["init_args"]["size"], help="of an epoch")
+    options.add_argument("--epochs", type=int, default=RECIPE["trainer"]["max_epochs"])
     arguments = options.parse_args()
-    train = Mixture(**RECIPE["data"]["train"]["init_args"] | {"articles": arguments.data / "bbc"})
+    train = Mixture(
+        **RECIPE["data"]["train"]["init_args"] | {"articles": arguments.data / "bbc", "size": arguments.size}
+    )
     examples = list(train.of(arguments.split, arguments.documents))
     rows = [row("lead-3", lead_3(examples, sorted(train.pool())), 0)]
     for name in arguments.systems:
         data = AspectDataModule(train, batch_size=RECIPE["data"]["batch_size"])
-        length = {"max_epochs": RECIPE["trainer"]["max_epochs"]}
+        length = {"max_epochs": arguments.epochs}
         if arguments.seconds:
             watch = Stopwatch()
             quiet_trainer(max_steps=12, callbacks=[watch]).fit(PointerGenerator(**(SYSTEMS | VARIANTS)[name]), data)

@@ -50,7 +50,7 @@ def main() -> None:
             systems["aspectsum, bf16, CUDA graph"] = partial(ours, cuda_graph=True)
         else:
             systems["aspectsum, int8"] = partial(ours, precision="int8")
-        systems["aspectsum, default, labelling sentences"] = partial(ours, labelled=True)
+        systems["aspectsum, default precision, labelling sentences"] = partial(ours, labelled=True)
         if importlib.util.find_spec("ctranslate2"):
             for compute_type in ["bfloat16"] if gpu else ["float32", "int8"]:
                 systems[f"CTranslate2, {compute_type}"] = partial(

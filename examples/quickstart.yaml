@@ -1,4 +1,4 @@
-# SALAS on generated product reviews: about three minutes on two CPU cores. It downloads T5-small (240 MB).
+# SALAS on generated product reviews: about two minutes on two CPU cores. It downloads T5-small (240 MB).
 #
 #   aspectsum fit --config examples/quickstart.yaml
 #   aspectsum test --ckpt_path runs/quickstart/model

@@ -1,4 +1,4 @@
-# A pointer-generator on generated product reviews: about a minute on two CPU cores. It downloads nothing.
+# A pointer-generator on generated product reviews: under a minute on two CPU cores. It downloads nothing.
 #
 #   aspectsum fit --config examples/quickstart_pointer.yaml
 #   aspectsum test --ckpt_path runs/quickstart_pointer/model
