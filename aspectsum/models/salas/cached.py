@@ -28,10 +28,10 @@ class CachedStep(Step):
             encoder_outputs=BaseModelOutput(self.memory),
             attention_mask=self.source_mask,
             decoder_input_ids=tokens.reshape(-1, 1),
-            past_key_values=self.cache,
+            cache=self.cache,
             use_cache=True,
         )
-        self.cache = output.past_key_values
+        self.cache = output.cache
         return output.logits.view(*tokens.shape, -1).log_softmax(dim=-1, dtype=torch.float32)
 
     def keep(self, rows: Tensor) -> None:
