@@ -1,6 +1,5 @@
 """Scores and summaries for a terminal."""
 
-import itertools
 from collections.abc import Mapping
 
 from aspectsum.data.example import Summary
@@ -30,7 +29,7 @@ def score_table(scores: Mapping[str, float]) -> str:
         headings = {column: _HEADINGS.get(column, column.replace("_", " ")) for column in columns}
         for label, cells in [("", headings), *((labels[row], rows[row]) for row in members)]:
             padded = (cells.get(column, "").rjust(max(len(heading), 6)) for column, heading in headings.items())
-            lines.append("  ".join(itertools.chain([label.ljust(margin)], padded)).rstrip())
+            lines.append("  ".join([label.ljust(margin), *padded]).rstrip())
         lines.append("")
     return "\n".join(lines).rstrip()
 

@@ -131,12 +131,13 @@ class AspectDataModule(Configurable, LightningDataModule):
         assert self.trainer is not None
         # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
         generator = random.Random(f"{torch.initial_seed()} {self.trainer.current_epoch}")
-        return self._batches("train", generator, self.trainer.accumulate_grad_batches, self.trainer.current_epoch)
+        items = self._training_items(self.trainer.current_epoch)
+        return self._batches(items, generator, self.trainer.accumulate_grad_batches)
 
     def val_dataloader(self) -> DataLoader[Batch] | list[DataLoader[Batch]]:
         if not self.examples("val"):
             return []
-        return self._batches("val", random.Random(self.split_seed), accumulation=1, epoch=0)
+        return self._batches(self.encoded("val", self._encoder()), random.Random(self.split_seed), accumulation=1)
 
     def test_dataloader(self) -> DataLoader[list[Example]]:
         return self._chunks("test")
@@ -161,21 +162,24 @@ class AspectDataModule(Configurable, LightningDataModule):
             log.warning(f"{name}: {left} of {len(examples)} examples have no summary, and are left out.")
         return usable
 
-    def _batches(self, split: Split, generator: random.Random, accumulation: int, epoch: int) -> DataLoader[Batch]:
+    def _encoder(self) -> Encoder:
         assert self.trainer is not None
-        encoder = cast(Encoder, self.trainer.lightning_module.encoder)
-        source = self.sources.get(split)
-        if split == "train" and isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
+        return cast(Encoder, self.trainer.lightning_module.encoder)
+
+    def _training_items(self, epoch: int) -> list[list[Encoded]]:
+        source = self.sources.get("train")
+        if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
             held = {identity(example) for example in self.examples("val")}
-            items = encoder([e for e in read_source(fresh) if e.summary and identity(e) not in held])
-        else:
-            items = self.encoded(split, encoder)
+            return self._encoder()([e for e in read_source(fresh) if e.summary and identity(e) not in held])
+        return self.encoded("train", self._encoder())
+
+    def _batches(self, items: list[list[Encoded]], generator: random.Random, accumulation: int) -> DataLoader[Batch]:
         batches = Epoch(
             items,
             generator,
             batch_size=self.batch_size,
             max_tokens=self.max_tokens,
-            request_dropout=encoder.request_dropout,
+            request_dropout=self._encoder().request_dropout,
             accumulation=accumulation,
         )
         return DataLoader(batches, batch_size=None)

@@ -57,10 +57,16 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         parts = [part.to_json() for part in self.parts]
-        record = {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent, "score": self.score}
-        return record | (
-            {"alternatives": [other.to_json() for other in self.alternatives]} if self.alternatives else {}
-        )
+        record: dict[str, Any] = {
+            "id": self.id,
+            "text": self.text,
+            "parts": parts,
+            "absent": self.absent,
+            "score": self.score,
+        }
+        if self.alternatives:
+            record["alternatives"] = [other.to_json() for other in self.alternatives]
+        return record
 
 
 @dataclass(init=False)

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import torch
 from torchmetrics import Metric
 
 from aspectsum.data.example import Example, Part, Summary
@@ -64,8 +63,7 @@ class Evaluation:
         unasked = [example.replace(aspects=None) for example in examples]
         self._score("own_plan", inference.summarize(unasked, absent="write"), unasked)
         if labelled and inference.can_detect:
-            probabilities = inference.detect([example.replace(aspects=None) for example in labelled])
-            self._score_detection(probabilities > inference.thresholds, labelled)
+            self._score_detection(inference, labelled)
         if inference.can_segment:
             self._score_segmentation(inference, [e for e in examples if len(_segment_aspects(e)) > 1])
 
@@ -90,10 +88,11 @@ class Evaluation:
         for metric in self._metrics[plan]:
             metric.update(summaries, examples)
 
-    def _score_detection(self, detected: torch.Tensor, examples: Sequence[Example]) -> None:
+    def _score_detection(self, inference: Inference, examples: Sequence[Example]) -> None:
+        detected = inference.detect([example.replace(aspects=None) for example in examples]) > inference.thresholds
         present, known = self.model.encoder.labels(examples)
         predictions = {
-            "probe" if "document" in self.model.facts.trained_probes else "segments": detected,
+            "probe" if inference.has_probe else "segments": detected,
             "constant": self.model.probes.constant_prediction().cpu().expand_as(present),
         }
         for name, predicted in predictions.items():
