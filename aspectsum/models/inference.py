@@ -12,7 +12,8 @@ from torch import Tensor
 
 from aspectsum.data.batch import Batch
 from aspectsum.data.batching import group_by_length
-from aspectsum.data.example import Example, Part, Summary
+from aspectsum.data.example import Example, Summary
+from aspectsum.data.scored import ScoredText
 from aspectsum.decoding import Decoding, Found, beam_search
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
@@ -70,10 +71,10 @@ class Inference:
         texts = score_words(self, [example.sentences() for example in examples], self.aspects.names)
         return torch.tensor([text.shares() for text in texts])
 
-    def segment(self, example: Example) -> list[Part]:
+    def score(self, example: Example) -> ScoredText:
         """Among the example's `aspects`, or else among those that may be present."""
         among = self.checked(example).aspects or self._possible(example)
-        return score_words(self, [example.sentences()], list(dict.fromkeys(among)))[0].segment()
+        return score_words(self, [example.sentences()], list(dict.fromkeys(among)))[0]
 
     def extract(self, example: Example, absent: Absent, max_words: int, fill: bool) -> Summary:
         require_one_of(get_args(Absent), absent=absent)

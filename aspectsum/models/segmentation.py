@@ -1,60 +1,19 @@
 """Segments, extracts and detected aspects from a network's word scores (Frermann and Klementiev, section 5)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aspectsum.data.example import Example, Part
+from aspectsum.data.example import Example
+from aspectsum.data.scored import ScoredText
 from aspectsum.data.text import split_words
 from aspectsum.errors import InputError
 from aspectsum.models.reading import Reading, Task
 
 if TYPE_CHECKING:
     from aspectsum.models.inference import Inference
-
-
-@dataclass
-class ScoredText:
-    """
-    Attributes:
-        aspects: The aspects that were scored.
-        scores: For each sentence, (words, aspects): how much each word is about each aspect.
-    """
-
-    sentences: Sequence[str]
-    aspects: Sequence[str]
-    scores: list[np.ndarray]
-
-    def word_labels(self, among: Sequence[str]) -> list[np.ndarray]:
-        """For each sentence, the index in `among` of each word's best aspect."""
-        columns = [self.aspects.index(aspect) for aspect in among]
-        return [own[:, columns].argmax(axis=1) for own in self.scores]
-
-    def sentence_labels(self, among: Sequence[str]) -> list[str]:
-        """Each sentence's commonest word label."""
-        return [among[int(np.bincount(labels).argmax())] for labels in self.word_labels(among)]
-
-    def segment(self) -> list[Part]:
-        return list(map(Part, self.sentence_labels(self.aspects), self.sentences))
-
-    def shares(self) -> list[float]:
-        """For each aspect, the share of the sentences that it labels."""
-        labels = self.sentence_labels(self.aspects)
-        return [labels.count(aspect) / len(labels) for aspect in self.aspects]
-
-    def extract(self, aspect: str, max_words: int, fill: bool) -> Part:
-        """The sentences with the highest mean word score, up to `max_words` and at least one, in source order."""
-        means = [own[:, self.aspects.index(aspect)].mean() for own in self.scores]
-        ranked = sorted(range(len(means)), key=lambda index: -means[index])
-        if not fill:
-            labels = self.sentence_labels(self.aspects)
-            ranked = [index for index in ranked if labels[index] == aspect] or ranked[:1]
-        distinct = list({self.sentences[index]: index for index in ranked}.values())
-        totals = np.cumsum([len(self.sentences[index].split()) for index in distinct])
-        chosen = sorted(distinct[: max(1, int(np.sum(totals <= max_words)))])
-        return Part(aspect, " ".join(self.sentences[index] for index in chosen))
 
 
 def score_words(inference: "Inference", texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> list[ScoredText]:

@@ -13,6 +13,7 @@ from aspectsum.data.corpus import Source, read_source
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part, Summary, ViewName
 from aspectsum.data.files import PathLike
+from aspectsum.data.scored import ScoredText
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss
@@ -180,7 +181,11 @@ class Summarizer(Configurable, Training, ABC):
 
     def segment(self, document: Documents, aspects: str | Sequence[str] | None = None) -> list[Part]:
         """The source, sentence by sentence, each with one of `aspects`: by default, any that may be present."""
-        return self.inference().segment(Example(document, aspects=aspects))
+        return self.score_words(document, aspects).segment()
+
+    def score_words(self, documents: Documents, aspects: str | Sequence[str] | None = None) -> ScoredText:
+        """How much each word of the source is about each aspect. `segment` and `extract` follow from this."""
+        return self.inference().score(Example(documents, aspects=aspects))
 
     def extract(
         self,

@@ -9,8 +9,8 @@ import torch
 
 from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenerator, load
 from aspectsum.data import write_examples
+from aspectsum.data.scored import ScoredText
 from aspectsum.mechanisms import DecoderAttention, EncoderAttention, SourceFactors
-from aspectsum.models.segmentation import ScoredText
 from tests.toys import needs_x86, prepared, quiet_trainer, topic_examples
 
 TEXT = "Goal match team. Chip cable phone. Team goal coach."
