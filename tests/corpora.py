@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import itertools
+import json
 
 MRED_SOURCES = ("concat", "rate_concat", "merge", "rate_merge", "longest")
 _SENTENCES = [
@@ -39,6 +40,50 @@ def _table(folder, name, texts):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([("text", "summary"), *((text, MRED_SUMMARY) for text in texts)])
+
+
+def write_wikiasp(folder, domain="Plant", articles=4):
+    """Each article has two sources, and a section with no text."""
+    for split in ("train", "valid", "test"):
+        records = (
+            {
+                "exid": f"{split}-1-{n}",
+                "inputs": [f"< EOT > {split} fern {n} is tall .", "it likes shade . < EOT > people brew it ."],
+                "targets": [["description", f"fern {n} is tall ."], ["ecology", ""], ["uses", "it makes a tea ."]],
+            }
+            for n in range(articles)
+        )
+        _json_lines(folder / domain / f"{split}.jsonl", records)
+    return folder
+
+
+def write_aclsum(folder, papers=4):
+    """Each paper has a sentence that is highlighted for no aspect, and one that is for two."""
+    for split in ("train", "val", "test"):
+        records = (
+            {
+                "id": f"{split}-{n}",
+                "summary": {"challenge": "Parsers are slow.", "approach": "They prune.", "outcome": "It is fast."},
+                "sentences": {
+                    "abstract": ["Parsing is slow .", "We prune , and gain speed ."],
+                    "introduction": [f"This is {split} paper {n}"],
+                    "conclusion": ["Pruning pays ."],
+                },
+                "highlights": {
+                    "challenge": {"abstract": [1, 0], "introduction": [0], "conclusion": [0]},
+                    "approach": {"abstract": [0, 1], "introduction": [0], "conclusion": [0]},
+                    "outcome": {"abstract": [0, 1], "introduction": [0], "conclusion": [1]},
+                },
+            }
+            for n in range(papers)
+        )
+        _json_lines(folder / f"{split}.jsonl", records)
+    return folder
+
+
+def _json_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
 def story(topic, number, sentences):

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,10 @@ class Corpus(Configurable, ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Example]: ...
+
+    def files(self) -> Sequence[Path]:
+        """The files that it reads. With its arguments, they tell whether a cached copy is still good."""
+        return ()
 
     def for_epoch(self, epoch: int) -> "Corpus":
         """What to train on in `epoch`. A corpus that makes its examples can give new ones."""

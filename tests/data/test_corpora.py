@@ -1,12 +1,13 @@
 import csv
+import json
 import re
 
 import pytest
 
 from aspectsum import InputError, Part
-from aspectsum.data import MReD, ProductReviews
+from aspectsum.data import ACLSum, MReD, ProductReviews, WikiAsp
 from aspectsum.data.example import join
-from tests.corpora import MRED_SOURCES, MRED_SUMMARY, write_mred
+from tests.corpora import MRED_SOURCES, MRED_SUMMARY, write_aclsum, write_mred, write_wikiasp
 
 
 @pytest.fixture
@@ -68,6 +69,62 @@ def test_real_mred_has_the_published_plans_and_references(real_data, split, pape
     for example, row in zip(corpus, rows, strict=True):
         assert join(example.summary) == row["summary"]
         assert " | ".join(example.plan) == row["text"].partition("==>")[0].strip()
+
+
+def test_wikiasp_has_a_document_for_each_source_and_no_empty_part(tmp_path):
+    first, *others = WikiAsp(write_wikiasp(tmp_path), "Plant", "val")
+    assert (first.id, len(others)) == ("valid-1-0", 3)
+    assert first.documents == ("valid fern 0 is tall . it likes shade .", "people brew it .")
+    assert first.summary == (Part("description", "fern 0 is tall ."), Part("uses", "it makes a tea ."))
+
+
+def test_aclsum_keeps_every_highlight(tmp_path):
+    example = next(iter(ACLSum(write_aclsum(tmp_path), "test")))
+    assert example.documents == (
+        "Parsing is slow .\nWe prune , and gain speed .",
+        "This is test paper 0",
+        "Pruning pays .",
+    )
+    assert example.plan == ("challenge", "approach", "outcome")
+    assert example.segments == (
+        Part("challenge", "Parsing is slow ."),
+        Part("approach", "We prune , and gain speed ."),
+        Part("outcome", "We prune , and gain speed ."),
+        Part(None, "This is test paper 0"),
+        Part("outcome", "Pruning pays ."),
+    )
+
+
+def test_a_corpus_streams_and_names_a_record_that_is_not_its_own(tmp_path):
+    for corpus in WikiAsp(write_wikiasp(tmp_path), "Plant", "val"), ACLSum(write_aclsum(tmp_path), "val"):
+        (path,) = corpus.files()
+        path.write_text(path.read_text() + '{"text": "Other."}')
+        assert next(iter(corpus)).summary
+        with pytest.raises(InputError, match=r"jsonl, line 5: not a record of .* there is no '(inputs|sentences)'"):
+            list(corpus)
+
+
+def test_mred_reads_no_files_but_those_that_it_lists(mred):
+    corpus = MReD(mred, "val")
+    for path in {*mred.rglob("*.*")} - {*corpus.files()}:
+        path.unlink()
+    assert len(list(corpus)) == 4
+
+
+@pytest.mark.parametrize("domain", ["Film", "HistoricPlace", "Plant"])
+def test_real_wikiasp_keeps_every_word(real_data, domain):
+    for split in ("train", "val", "test"):
+        corpus = WikiAsp(real_data / "wikiasp", domain, split)
+        for example, line in zip(corpus, corpus.files()[0].read_bytes().splitlines(), strict=True):
+            record = json.loads(line)
+            assert " ".join(example.documents).split() == " ".join(record["inputs"]).replace("< EOT >", "").split()
+            assert example.plan == tuple(aspect for aspect, text in record["targets"] if text.strip())
+
+
+def test_real_aclsum_keeps_every_highlight(real_data):
+    examples = [example for split in ("train", "val", "test") for example in ACLSum(real_data / "aclsum", split)]
+    assert [(len(example.documents), len(example.summary)) for example in examples] == [(3, 3)] * 250
+    assert sum(part.aspect is not None for example in examples for part in example.segments) == 3710 + 2 * 59
 
 
 def test_product_summaries_take_their_numbers_from_the_reviews():

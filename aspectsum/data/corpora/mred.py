@@ -4,7 +4,7 @@ import csv
 import itertools
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -43,8 +43,12 @@ class MReD(Corpus):
         else:
             self.path = tables / "filtered_controlled_data" / f"{split}_{source}_{control}.csv"
 
+    def files(self) -> Sequence[Path]:
+        return [self.path, self.folder / "full_data_info.txt", self.folder / f"classification/data/{self.split}.txt"]
+
     def __iter__(self) -> Iterator[Example]:
-        papers, labelled = self._papers(), self._labelled_sentences()
+        _, info, sentences = self.files()
+        papers, labelled = self._papers(info), self._labelled_sentences(sentences)
         rows = self._rows()
         if len(rows) != len(papers):
             raise InputError(f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
@@ -72,13 +76,13 @@ class MReD(Corpus):
         text = text.strip().removeprefix("==>")  # a third of the controlled rows have the arrow twice
         return [re.sub(r" ?<sep> ?", "\n", review) for review in text.split("<REVBREAK>")]
 
-    def _papers(self) -> list[str]:
-        rows = _fields(self.folder / "full_data_info.txt", count=12)
+    def _papers(self, path: Path) -> list[str]:
+        rows = _fields(path, count=12)
         return [row[1] for row in rows if row[0] == self.split and row[9].isdigit() and int(row[9]) in _WORDS]
 
-    def _labelled_sentences(self) -> dict[str, list[Part]]:
+    def _labelled_sentences(self, path: Path) -> dict[str, list[Part]]:
         papers: dict[str, list[Part]] = {}
-        for paper, sentence, label in _fields(self.folder / "classification" / "data" / f"{self.split}.txt", count=3):
+        for paper, sentence, label in _fields(path, count=3):
             papers.setdefault(paper, []).append(Part(label, sentence))
         return papers
 
