@@ -4,10 +4,14 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from aspectsum.data.example import Example
-from aspectsum.data.readers import read_examples
+from aspectsum.data.files import files_in
+from aspectsum.data.formats import Readable, is_frame, is_local
+from aspectsum.data.readers import iter_examples, read_examples
+from aspectsum.data.sheets import split_sheet
+from aspectsum.data.tables import Columns
 from aspectsum.errors import InputError, located
 from aspectsum.specs import Configurable
 
@@ -31,21 +35,67 @@ class Corpus(Configurable, ABC):
         return None
 
 
+class Table(Corpus):
+    """Your own data, with the settings that it takes to read it.
+
+    Args:
+        source: A file, a folder of texts, `-` for standard input, a DataFrame, a Dataset, or `hf:OWNER/NAME#SPLIT`.
+        columns: The table's own names for `id`, `document`, `aspect` and `summary`.
+        summaries: A second table, joined on `id`, with a row or a column for each aspect.
+        encoding: That of the text files.
+    """
+
+    def __init__(
+        self,
+        source: Readable,
+        *,
+        columns: dict[str, str | list[str]] | None = None,
+        summaries: Readable | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        self.source = self.init_args["source"] = as_storable(source)
+        self.summaries = self.init_args["summaries"] = as_storable(summaries)
+        self.columns = columns
+        self.encoding = encoding
+
+    def files(self) -> Sequence[Path]:
+        paths = (split_sheet(source)[0] for source in (self.source, self.summaries) if isinstance(source, Path))
+        return [file for path in paths for file in files_in(path)]
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter_examples(self.source, columns=self.columns, summaries=self.summaries, encoding=self.encoding)
+
+
+def as_storable(source: Any) -> Any:
+    """A file's name as a Path, which is stored as an absolute one. `-` and a name on the Hub stay text."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    return Path(source) if is_local(source) else str(source)
+
+
 # In this order jsonargparse reads a text as a file's name, and writes a corpus back as a class.
 Source = str | Corpus | Path | Iterable[Example] | Callable[[], Iterable[Example]]
 
 
-def read_source(source: Source | Iterable[Any], plain_inputs: bool = False) -> list[Example]:
-    """The examples of a file, an iterable or a function. One without an id gets its position, from 1.
+def read_source(
+    source: Source | Iterable[Any],
+    plain_inputs: bool = False,
+    *,
+    columns: Columns | None = None,
+    encoding: str = "utf-8",
+) -> list[Example]:
+    """The examples of a file, a table, an iterable or a function. One without an id gets its position, from 1.
 
     Args:
         plain_inputs: Take an item that is a text, or a list of texts, as an example's documents.
+        columns: As for `read_examples`. A Corpus has its own settings.
+        encoding: Likewise.
     """
-    if isinstance(source, str | os.PathLike):
-        return read_examples(source)
+    if isinstance(source, str | os.PathLike) or is_frame(source):
+        return read_examples(cast(Readable, source), columns=columns, encoding=encoding)
     if isinstance(source, Mapping) or hasattr(source, "columns"):
         raise InputError(
-            f"A {type(source).__name__} is not a list of inputs. Pass its texts, or Examples made of them."
+            f"A {type(source).__name__} is not a list of inputs. Pass its texts, Examples made of them, or one table."
         )
     items: Iterable[Any] = source() if callable(source) else source
     examples = []

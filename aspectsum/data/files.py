@@ -1,51 +1,171 @@
 """Lines and JSON records from files, with their places, and files that appear whole or not at all."""
 
+import bz2
+import gzip
+import io
+import itertools
 import json
+import lzma
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 from aspectsum.data.example import lower_keys
 from aspectsum.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Record = tuple[int, dict[str, Any]]
+
+STDIN = "-"
+MAX_CHARACTERS = 20_000_000
+# JSON may spend six characters on one.
+_MAX_LINE = 6 * MAX_CHARACTERS
+_DECODER = json.JSONDecoder(strict=False)
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """The lines of a UTF-8 file, each ending in a plain newline."""
+def _unzip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+        if len(names) != 1:
+            raise InputError(f"{path}: the archive holds {len(names)} files, not one. Unpack it.")
+        return archive.open(names[0])
+
+
+_UNPACKERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _unzip}
+
+
+def name_of(path: PathLike) -> str:
+    """How a message points to a file."""
+    return "standard input" if str(path) == STDIN else str(path)
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix that tells a file's format, such as `.csv` for `Reviews.CSV.gz`."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".zip":
+        with open_bytes(path) as file:
+            return Path(file.name).suffix.lower()
+    return suffix_of(Path(path).stem) if suffix in _UNPACKERS else suffix
+
+
+@contextmanager
+def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file, unpacked if its suffix says that it is compressed, or standard input for `-`."""
+    opener = _UNPACKERS.get(Path(path).suffix.lower(), lambda path: path.open("rb"))
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            yield from file
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        with nullcontext(sys.stdin.buffer) if str(path) == STDIN else opener(Path(path)) as file:
+            yield file
+    except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"the file is damaged, or is not what its suffix says ({error})"
+        raise InputError(f"{name_of(path)}: {cause}.") from None
 
 
-def read_document(path: PathLike) -> str:
-    """The text of a file that is one document."""
-    if not (text := "".join(read_lines(path)).strip()):
-        raise InputError(f"{path}: the file is empty.")
+def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file, each ending in a plain newline. With no `encoding` setting to offer, it must be UTF-8."""
+    way_out = ", or set `encoding` to the one it has, such as cp1252 or utf-16." if encoding else "."
+    undecodable = f"{name_of(path)}: not {(encoding or 'utf-8').upper()} text. Save it as UTF-8{way_out}"
+    with open_bytes(path) as raw:
+        try:
+            file = io.TextIOWrapper(raw, encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"encoding must be a name such as utf-8, cp1252 or utf-16, not {encoding!r}.") from None
+        try:
+            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE + 1), ""), start=1):
+                if len(line) > _MAX_LINE:
+                    raise _too_long(f"{name_of(path)}, line {number}", _MAX_LINE)
+                if number == 1 and "\0" in line[:100]:  # UTF-16 with no byte-order mark is valid UTF-8
+                    raise InputError(undecodable)
+                yield line.removeprefix("\ufeff")
+        except UnicodeError:
+            raise InputError(undecodable) from None
+        finally:
+            file.detach()  # or it would close standard input
+
+
+def whole_text(name: str, lines: Iterable[str], limit: int = MAX_CHARACTERS) -> str:
+    """The lines of a file as one text, without spaces at their ends. It is refused as soon as it passes `limit`."""
+    taken, size = [], 0
+    for line in lines:
+        if (size := size + len(line)) > limit:
+            raise _too_long(name, limit)
+        taken.append(line.rstrip())
+    if not (text := "\n".join(taken).strip()):
+        raise InputError(f"{name}: the file is empty.")
     return text
 
 
-def read_records(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The line number and the object of each line of a JSON Lines file, with its keys in lower case."""
-    for number, line in enumerate(read_lines(path), start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line.rstrip(), strict=False)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{path}, line {number}: not JSON ({error.msg}, column {error.colno}). "
-                "Each line must hold one whole JSON object."
-            ) from None
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, line {number}: each line must hold one JSON object, not {record!r:.40}.")
-        yield number, lower_keys(record)
+def read_document(path: PathLike, encoding: str | None = "utf-8") -> str:
+    """The text of a file that is one document."""
+    return whole_text(name_of(path), read_lines(path, encoding))
+
+
+def read_documents(paths: Iterable[PathLike], encoding: str | None = "utf-8") -> list[str]:
+    """One document for each file, for each file in a folder, and for `-`, which is standard input."""
+    return [read_document(file, encoding) for path in paths for file in files_in(path)]
+
+
+def entries_of(folder: Path) -> list[Path]:
+    """What a folder holds, in the order of the names, without hidden files."""
+    if entries := sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        return entries
+    raise InputError(f"{folder}: the folder is empty.")
+
+
+def files_in(path: PathLike) -> list[Path]:
+    """A file itself, or all the files under a folder."""
+    path = Path(path)
+    return [file for entry in entries_of(path) for file in files_in(entry)] if path.is_dir() else [path]
+
+
+def read_records(path: PathLike, encoding: str | None = None) -> Iterator[Record]:
+    """The number and the object, with its keys in lower case, of each record of a JSON or JSON Lines file."""
+    yield from parse_records(name_of(path), read_lines(path, encoding))[1]
+
+
+def parse_records(name: str, lines: Iterator[str]) -> tuple[str, Iterator[Record]]:
+    """What the records' numbers count, and the records. JSON Lines is read as it is needed, and an array whole."""
+    first, lines = first_line(name, lines)
+    if first != "{" and not first.startswith("["):
+        values = ((number, _loads(line, name, number)) for number, line in enumerate(lines, start=1) if line.strip())
+        return "line", _objects(values, f"{name}, line")
+    value = _loads(whole_text(name, lines, _MAX_LINE), name, 1)
+    return "record", _objects(enumerate(value if isinstance(value, list) else [value], start=1), f"{name}, record")
+
+
+def first_line(name: str, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The trimmed start of the first line that is not blank, and all the lines. There must be one."""
+    for blanks, line in enumerate(lines):
+        if line.strip():
+            return line.strip()[:100], itertools.chain(itertools.repeat("\n", blanks), iter([line]), lines)
+    raise InputError(f"{name}: the file is empty, so it holds no examples.")
+
+
+def _loads(text: str, name: str, line: int) -> Any:
+    try:
+        return _DECODER.decode(text.rstrip())
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {line + error.lineno - 1}: not JSON ({error.msg}, column {error.colno}). "
+            "The file must hold one whole JSON object on each line, or one array of them."
+        ) from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{name}, line {line}: the JSON cannot be read ({error}).") from None
+
+
+def _objects(values: Iterable[tuple[int, Any]], place: str) -> Iterator[Record]:
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise InputError(f"{place} {number}: expected one JSON object, not {value!r:.40}.")
+        yield number, lower_keys(value)
+
+
+def _too_long(place: str, limit: int) -> InputError:
+    return InputError(f"{place}: longer than the limit of {limit:,} characters. Split it into smaller pieces.")
 
 
 def write_records(path: PathLike, records: Iterable[dict[str, Any]]) -> None:

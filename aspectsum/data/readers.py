@@ -4,16 +4,56 @@ from collections.abc import Iterable, Iterator
 
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.example import Example
-from aspectsum.data.files import PathLike, read_records, write_records
+from aspectsum.data.files import PathLike, write_records
+from aspectsum.data.formats import Readable, open_rows
+from aspectsum.data.sheets import Rows
+from aspectsum.data.tables import Columns, Names, read_table
 from aspectsum.errors import InputError, located
 
 
-def read_examples(path: PathLike) -> list[Example]:
-    """The examples of a JSON Lines file. Names that differ only in case become their commonest spelling."""
-    examples = list(_parse(path))
-    if not examples:
-        raise InputError(f"{path}: the file holds no examples.")
-    return list(map(Aspects.commonest(names_in(examples)).respell, examples))
+def read_examples(
+    source: Readable | PathLike,
+    *,
+    columns: Columns | None = None,
+    summaries: Readable | PathLike | None = None,
+    encoding: str = "utf-8",
+) -> list[Example]:
+    """The examples of a source. Aspect names that differ only in case become their commonest spelling.
+
+    Args:
+        source: A file, a folder of texts, `-` for standard input, a DataFrame, a Dataset, or `hf:OWNER/NAME#SPLIT`.
+        columns: A table's own names for `id`, `document`, `aspect` and `summary`, as in `{"document": "review"}`.
+        summaries: A second table, joined on `id`, with a row or a column for each aspect.
+        encoding: That of the text files.
+    """
+    return _respelled(list(iter_examples(source, columns=columns, summaries=summaries, encoding=encoding)))
+
+
+def iter_examples(
+    source: Readable | PathLike,
+    *,
+    columns: Columns | None = None,
+    summaries: Readable | PathLike | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Example]:
+    """As `read_examples`, but a source with one record for each example is read as needed, and keeps its spellings.
+
+    A table is read whole, since an example's rows may stand anywhere in it.
+    """
+    names = Names(columns)
+    rows = open_rows(source, names.all, encoding)
+    first = rows.first()
+    examples: Iterable[Example]
+    if rows.nested and summaries is None and (not first or "documents" in first) and not names.is_row(first):
+        examples = _records(rows)
+    else:
+        second = None if summaries is None else open_rows(summaries, names.all, encoding)
+        examples = _respelled(read_table(rows, names, second))
+    example = None
+    for example in examples:
+        yield example
+    if example is None:
+        raise InputError(f"{rows.name}: it holds no examples.")
 
 
 def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
@@ -21,9 +61,9 @@ def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
     write_records(path, (example.to_json() for example in examples))
 
 
-def _parse(path: PathLike) -> Iterator[Example]:
-    for number, record in read_records(path):
-        origin = f"{path}, line {number}"
+def _records(rows: Rows) -> Iterator[Example]:
+    for number, record in rows.records:
+        origin = rows.place(number)
         with located(origin):
             if "documents" not in record:
                 raise InputError(f"there is no 'documents'. The keys are: {', '.join(record) or 'none'}.")
@@ -36,3 +76,10 @@ def _parse(path: PathLike) -> Iterator[Example]:
                 origin=origin,
             )
         yield example
+
+
+def _respelled(examples: list[Example]) -> list[Example]:
+    """Of two spellings that are as common, the one in lower case is kept."""
+    names = sorted(names_in(examples), reverse=True)
+    aspects = Aspects.commonest(names)
+    return examples if len(aspects) == len(set(names)) else list(map(aspects.respell, examples))

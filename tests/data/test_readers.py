@@ -1,11 +1,13 @@
+import io
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectsum import Example, InputError, read_examples
-from aspectsum.data import write_examples
+from aspectsum.data import iter_examples, read_documents, write_examples
 
 GOOD = {"documents": ["One.", "Two."], "summary": {"battery": "Fine."}}
 
@@ -76,3 +78,44 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     with pytest.raises(OSError, match="disk full"):
         write_examples(tmp_path / "a.jsonl", failing())
     assert [read_examples(path)[0].documents for path in tmp_path.iterdir()] == [("old",)]
+
+
+def test_json_lines_are_streamed(tmp_path):
+    write_examples(tmp_path / "a.jsonl", (Example("word " * 20_000) for _ in range(100)))
+    tracemalloc.start()
+    count = sum(1 for _ in iter_examples(tmp_path / "a.jsonl"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 100
+    assert peak < 1_500_000  # of 10 MB
+
+
+def test_a_line_without_end_is_refused(monkeypatch):
+    class Endless(io.RawIOBase):
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            buffer[:] = b"a" * len(buffer)
+            return len(buffer)
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(Endless())))
+    with pytest.raises(InputError, match="standard input, line 1: longer than the limit"):
+        read_examples("-")
+
+
+def test_texts_and_folders_are_inputs(tmp_path, monkeypatch):
+    (tmp_path / "b").mkdir()
+    for name, text in {"a.txt": "A.\n", "b/2.md": "Two.", "b/1.txt": "One.", ".hidden": ""}.items():
+        (tmp_path / name).write_text(text)
+    assert read_examples(tmp_path) == [Example("A.", id="a.txt"), Example(["One.", "Two."], id="b")]
+    assert read_examples(tmp_path / "a.txt") == [Example("A.", id="a.txt")]
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Caf\xe9.")))
+    assert read_documents(["-", tmp_path], "cp1252") == ["Café.", "A.", "One.", "Two."]
+
+    (tmp_path / "b/3.txt").write_text(" ")
+    with pytest.raises(InputError, match=r"3\.txt: the file is empty"):
+        read_documents([tmp_path])
+    (tmp_path / "train.jsonl").write_text(json.dumps(GOOD))
+    with pytest.raises(InputError, match=r"train\.jsonl is none"):
+        read_examples(tmp_path)

@@ -14,6 +14,6 @@ def layout_of(corpus: str, place: str) -> Iterator[None]:
             yield
         except InputError:
             raise
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             cause = f"there is no {error}" if isinstance(error, KeyError) else error
             raise InputError(f"not a record of {corpus} as it is published: {cause}.") from None

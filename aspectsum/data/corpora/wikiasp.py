@@ -1,6 +1,7 @@
 """WikiAsp (Hayashi, Budania, Wang, Ackerson, Neervannan and Neubig, 2021): Wikipedia's sections, from its sources."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -44,7 +45,7 @@ class WikiAsp(Corpus):
         for number, record in read_records(path):
             origin = f"{path}, line {number}"
             with layout_of("WikiAsp", origin):
-                documents = " ".join(record["inputs"]).split("< EOT >")
+                documents = re.split(r"<\sEOT\s>", " ".join(record["inputs"]))
                 if not any(map(str.strip, documents)):
                     log.warning(f"{origin}: the article has no sources, and is left out.")
                     continue

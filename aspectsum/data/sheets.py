@@ -1,0 +1,157 @@
+"""The rows under the header of a CSV file or a workbook, as people save them."""
+
+import csv
+import itertools
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from aspectsum.data.files import MAX_CHARACTERS, Record, open_bytes
+from aspectsum.errors import InputError
+
+log = logging.getLogger(__name__)
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+#: The header is looked for in this many rows.
+HEAD = 50
+
+_Cells = tuple[int, Sequence[Any]]
+
+
+@dataclass
+class Rows:
+    """The numbered records of a source, with their keys in lower case.
+
+    Attributes:
+        unit: What the numbers count, such as "row" or "line". Empty if the source is one record.
+        header: The columns' names, where they are known before the records are read.
+        nested: A record may hold lists and mappings, and so a whole example.
+    """
+
+    name: str
+    unit: str
+    records: Iterator[Record]
+    header: list[str] | None = None
+    nested: bool = True
+
+    @classmethod
+    def under(cls, header: Sequence[Any], name: str, rows: Iterable[_Cells], nested: bool = False) -> Self:
+        """The records of rows of cells. A header that comes again, as where two files were joined, is none."""
+        keys = list(map(key_of, header))
+        records = ((number, dict(zip(keys, cells, strict=False))) for number, cells in rows if cells != header)
+        return cls(name, "row", records, keys, nested)
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}" if self.unit else self.name
+
+    def first(self) -> dict[str, Any]:
+        """The first record, which stays to be read."""
+        head = list(itertools.islice(self.records, 1))
+        self.records = itertools.chain(iter(head), self.records)
+        return head[0][1] if head else {}
+
+
+def key_of(name: Any) -> str:
+    """A column's name as it is compared."""
+    return str(name).strip().lower()
+
+
+def find_header(head: Sequence[str], names: Collection[str], delimiters: str) -> tuple[int, int, str]:
+    """How many of `names` the likeliest header among the lines has, its index, and its delimiter."""
+    places = list(itertools.product(range(len(head)), delimiters))
+    rows = [next(csv.reader([head[index][:10_000]], delimiter=sign, skipinitialspace=True)) for index, sign in places]
+    known, best = _likeliest_header(rows, names)
+    return known, *places[best]
+
+
+def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) -> Rows:
+    """The rows of a CSV file whose header is the line with the index `start`."""
+    _report_title(name, [line.replace(delimiter, "").strip('" \n') for line in itertools.islice(lines, start)])
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+    def rows() -> Iterator[_Cells]:
+        number, width = start, 0
+        try:
+            for number, cells in enumerate(reader, start=start + 1):
+                width = width or max((n for n, cell in enumerate(cells, start=1) if cell.strip()), default=1)
+                if any(map(str.strip, cells[width:])):
+                    raise InputError(
+                        f"{name}, row {number}: more cells than the header's {width}. "
+                        f"Put a text that holds {delimiter!r} in double quotes."
+                    )
+                yield number, cells
+        except csv.Error as error:
+            cause = (
+                f"a cell is longer than the limit of {MAX_CHARACTERS:,} characters, or its quotes are never closed"
+                if "limit" in str(error)
+                else 'a cell that opens with a double quote must end with one, and any inside it be doubled, as in ""'
+            )
+            raise InputError(f"{name}, row {number + 1}: {cause}.") from None
+
+    cells = rows()
+    return Rows.under(next(cells)[1], name, cells)
+
+
+def split_sheet(path: Path) -> tuple[Path, str | None]:
+    """The file and the sheet of `book.xlsx#Sheet`."""
+    book, _, sheet = path.name.rpartition("#")
+    return (path.with_name(book), sheet) if book.lower().endswith(WORKBOOKS) else (path, None)
+
+
+def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows:
+    """The rows of the named sheet, or else of the one visible sheet that has any of the columns `names`."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    with open_bytes(path) as file:
+        try:
+            book = CalamineWorkbook.from_filelike(file)
+            if sheet is None:
+                titles = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            elif not (titles := [title for title in book.sheet_names if key_of(title) == key_of(sheet)]):
+                raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
+            grids = {title: grid for title in titles if (grid := _cells(book, title))}
+        except CalamineError as error:
+            raise InputError(f"{path}: not a workbook, or a damaged or locked one ({error}).") from None
+    if not grids:
+        raise InputError(f"{path}: the workbook is empty, so it holds no examples.")
+    headers = {title: _likeliest_header(grid[:HEAD], names) for title, grid in grids.items()}
+    title, *others = [title for title, (known, _) in headers.items() if known] or list(grids)[:1]
+    if others:
+        raise InputError(f"{path}: the sheets {title} and {others[0]} both hold a table. Name one: {path}#{title}.")
+    name = f"{path}#{title}" if len(book.sheet_names) > 1 else str(path)
+    grid, start = grids[title], headers[title][1]
+    _report_title(name, ["".join(map(str, cells)) for cells in grid[:start]])
+    return Rows.under(grid[start], name, enumerate(grid[start + 1 :], start=start + 2))
+
+
+def _cells(book: Any, title: str) -> list[list[Any]]:
+    """A sheet's rows, from the first, with `#N/A` as text. A cell that is merged over several rows stands in each."""
+    from python_calamine import CellError
+
+    sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid = [[cell.value if type(cell) is CellError else cell for cell in cells] for cells in rows]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for cells in grid[top + 1 : bottom + 1]:
+            cells[left : left + 1] = grid[top][left : left + 1]
+    return grid
+
+
+def _likeliest_header(rows: Sequence[Sequence[Any]], names: Collection[str]) -> tuple[int, int]:
+    """The most of `names` that a row has, and the index of the first such row. A title is narrower than a header."""
+
+    def likeness(cells: Sequence[Any]) -> tuple[int, int]:
+        keys = set(map(key_of, cells)) - {""}
+        known = len(keys.intersection(names))
+        return known, len(keys) if known else min(len(keys), 2)
+
+    scores = list(map(likeness, rows))
+    return max(scores)[0], scores.index(max(scores))
+
+
+def _report_title(name: str, above: Sequence[str]) -> None:
+    if any(map(str.strip, above)):
+        log.warning(f"{name}: the header is row {len(above) + 1}. What stands above it is not read.")
