@@ -28,6 +28,11 @@ def test_the_python_page(tmp_path, monkeypatch):
     assert len(run(ROOT / "docs/python.md")["summary"].alternatives) == 2
 
 
+def test_the_data_page():
+    (example,) = run(ROOT / "docs/data.md")["examples"]
+    assert (len(example.documents), example.plan) == (2, ("battery", "price"))
+
+
 def test_the_extending_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run(ROOT / "docs/extending.md")["trainer"].callback_metrics["test/given_plan/parts"] == 2
