@@ -65,6 +65,8 @@ def open_rows(source: Any, names: Collection[str], encoding: str | None) -> Rows
         return _folder(path, encoding)
     if re.fullmatch(r"\w[\w-]*/[\w-]+", str(source)) and not path.exists():
         raise InputError(f"{path}: No such file or directory. For a dataset on the Hugging Face Hub, write hf:{path}.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty.")
     suffix = suffix_of(path)
     if suffix in WORKBOOKS:
         return read_workbook(path, sheet, names)
@@ -82,7 +84,8 @@ def _text(path: Path, suffix: str, names: Collection[str], encoding: str | None)
     head = list(itertools.islice(lines, HEAD))
     lines = itertools.chain(head, lines)
     known, start, delimiter = find_header(head, names, "\t,;|" if suffix == ".tsv" else ",;\t|")
-    if suffix in _DELIMITED or known > 1:
+    piped_table = not is_local(path) and known and start == 0 and delimiter in first
+    if suffix in _DELIMITED or known > 1 or piped_table:
         return read_delimited(name, lines, start, delimiter)
     record = {"id": path.name if is_local(path) else None, "documents": whole_text(name, lines)}
     return Rows(name, "", iter([(1, record)]))

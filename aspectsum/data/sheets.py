@@ -46,6 +46,10 @@ class Rows:
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}" if self.unit else self.name
 
+    def filled(self) -> Iterator[Record]:
+        """The records that are not all blank."""
+        return (row for row in self.records if any(cell is not None and str(cell).strip() for cell in row[1].values()))
+
     def first(self) -> dict[str, Any]:
         """The first record, which stays to be read."""
         head = list(itertools.islice(self.records, 1))

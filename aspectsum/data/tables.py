@@ -3,12 +3,11 @@
 import datetime
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from aspectsum.data.example import Example, Part, parse_parts
-from aspectsum.data.files import Record
 from aspectsum.data.sheets import Rows, key_of
 from aspectsum.errors import InputError, located
 
@@ -137,7 +136,7 @@ class Layout:
         """The rows by their id, or else by their documents. With `known`, each row is added to one of those."""
         groups = {} if known is None else known
         by_id: bool | None = None
-        for number, record in self._filled():
+        for number, record in self.rows.filled():
             try:
                 id = _text(record.get(self.id[0])) if self.id else ""
                 documents = [text for key in self.document for text in _texts(record.get(key))]
@@ -154,9 +153,6 @@ class Layout:
             except InputError as error:  # as `located` does, at no cost for each row
                 raise InputError(f"{self.rows.place(number)}: {error}") from None
         return groups
-
-    def _filled(self) -> Iterator[Record]:
-        return (row for row in self.rows.records if any(v is not None and str(v).strip() for v in row[1].values()))
 
     def _read(self, record: Mapping[str, Any], documents: list[str], group: Group) -> None:
         for document in documents:

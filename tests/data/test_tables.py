@@ -219,7 +219,7 @@ def test_a_mistake_in_columns_is_refused(columns, message):
 @pytest.mark.parametrize("content", [b"", b"id,document\n" * 9, gzip.compress(b"document\na\n")[:-9]])
 def test_a_damaged_file_is_named(name, content):
     Path(name).write_bytes(content)
-    with pytest.raises(InputError, match=f"^{name}: "):
+    with pytest.raises(InputError, match=f"^{name}: " + ("" if content else "the file is empty")):
         read_examples(name)
 
 
@@ -265,6 +265,7 @@ def test_standard_input_is_told_by_its_first_lines(monkeypatch):
     for content, examples in (
         (Path("a.jsonl").read_bytes(), EXAMPLES),
         (save("a.csv", [HEADER, *ROWS]).read_bytes(), EXAMPLES),
+        (b"document;stars\na;5\nb;1", [Example("a", id=1), Example("b", id=2)]),
         (b"[1] Summary\r\nA document, in short.", [Example("[1] Summary\nA document, in short.", id=1)]),
     ):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))

@@ -1,40 +1,38 @@
 """ACLSum (Takeshita and others, 2024): NLP papers, with a summary and highlights for each of three aspects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from aspectsum.data.corpora.published import layout_of
-from aspectsum.data.corpus import Corpus
+from aspectsum.data.corpora.published import Published, Split, layout_of
 from aspectsum.data.example import Example, Part
 from aspectsum.data.files import read_records
-from aspectsum.errors import require_one_of
 
 _ASPECTS = ("challenge", "approach", "outcome")
 _SECTIONS = ("abstract", "introduction", "conclusion")
 
 
-class ACLSum(Corpus):
+class ACLSum(Published):
     """One split of github.com/sobamchan/aclsum. The documents are a paper's abstract, introduction and conclusion.
 
     `segments` are their sentences, labelled by the annotators' highlights. A sentence that was highlighted for
     two aspects stands there twice in a row, once with each.
 
     Args:
-        folder: The folder that holds `train.jsonl`, `val.jsonl` and `test.jsonl`.
+        folder: The folder that holds `train.jsonl`, `val.jsonl` and `test.jsonl`. By default they are downloaded.
         split: Which papers to read.
     """
 
-    def __init__(self, folder: Path, split: Literal["train", "val", "test"]) -> None:
-        require_one_of(("train", "val", "test"), split=split)
-        self.init_args["folder"] = Path(folder)
-        self.path = Path(folder) / f"{split}.jsonl"
+    url = "https://github.com/sobamchan/aclsum/raw/HEAD/src/aclsum/dataset"
 
-    def files(self) -> Sequence[Path]:
-        return [self.path]
+    def __init__(self, folder: Path | None = None, split: Split | None = None) -> None:
+        super().__init__(folder, split)
+
+    def names(self) -> list[str]:
+        return [f"{self.split}.jsonl"]
 
     def __iter__(self) -> Iterator[Example]:
-        (path,) = self.files()
+        path = self.path
         for number, paper in read_records(path):
             origin = f"{path}, line {number}"
             with layout_of("ACLSum", origin):

@@ -1,59 +1,60 @@
 """MReD (Shen, Cheng, Zhou, Bing, You and Si, 2022): ICLR reviews, and meta-reviews with a label on each sentence."""
 
-import csv
 import itertools
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from aspectsum.data.corpus import Corpus
+from aspectsum.data.corpora.published import Published, Split
 from aspectsum.data.example import Example, Part, join
-from aspectsum.data.files import read_lines
+from aspectsum.data.files import Record, read_lines
+from aspectsum.data.formats import open_rows
 from aspectsum.errors import InputError, located
 
 # The publisher's files keep the papers whose meta-review has this many words.
 _WORDS = range(20, 401)
 
 
-class MReD(Corpus):
+class MReD(Published):
     """One split of MReD, in the layout of github.com/Shen-Chenhui/MReD.
 
     Args:
-        folder: The folder that holds `full_data_info.txt`.
+        folder: The folder that holds `full_data_info.txt`. By default the files are downloaded.
         split: Which papers to read.
         source: How the publisher combined a paper's reviews. `longest` holds the longest alone.
         control: The request has a label for each sentence, one for each run of sentences, or none.
     """
 
+    url = "https://github.com/Shen-Chenhui/MReD/raw/HEAD"
+
     def __init__(
         self,
-        folder: Path,
-        split: Literal["train", "val", "test"],
+        folder: Path | None = None,
+        split: Split | None = None,
         source: Literal["concat", "rate_concat", "merge", "rate_merge", "longest"] = "rate_concat",
         control: Literal["sent-ctrl", "seg-ctrl", "uncontrolled"] = "sent-ctrl",
     ) -> None:
-        self.folder = self.init_args["folder"] = Path(folder)
-        self.split = split
+        super().__init__(folder, split)
+        self.source = source
         self.control = control
-        tables = self.folder / "summarization" / "abstractive"
-        if control == "uncontrolled":
-            self.path = tables / "filtered_uncontrolled_data" / f"{split}_{source}.csv"
-        else:
-            self.path = tables / "filtered_controlled_data" / f"{split}_{source}_{control}.csv"
 
-    def files(self) -> Sequence[Path]:
-        return [self.path, self.folder / "full_data_info.txt", self.folder / f"classification/data/{self.split}.txt"]
+    def names(self) -> list[str]:
+        if self.control == "uncontrolled":
+            table = f"filtered_uncontrolled_data/{self.split}_{self.source}.csv"
+        else:
+            table = f"filtered_controlled_data/{self.split}_{self.source}_{self.control}.csv"
+        return [f"summarization/abstractive/{table}", "full_data_info.txt", f"classification/data/{self.split}.txt"]
 
     def __iter__(self) -> Iterator[Example]:
-        _, info, sentences = self.files()
+        table, info, sentences = self.files()
         papers, labelled = self._papers(info), self._labelled_sentences(sentences)
-        rows = self._rows()
+        rows = _rows(table)
         if len(rows) != len(papers):
-            raise InputError(f"{self.path} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
-        for number, (paper, row) in enumerate(zip(papers, rows, strict=True), start=2):
-            origin = f"{self.path}, row {number}"
+            raise InputError(f"{table} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
+        for paper, (number, row) in zip(papers, rows, strict=True):
+            origin = f"{table}, row {number}"
             with located(origin):
                 parts = align(labelled.get(paper, []), row["summary"])
                 if self.control == "seg-ctrl":
@@ -62,13 +63,6 @@ class MReD(Corpus):
                 request = () if self.control == "uncontrolled" else None
                 example = Example(self._reviews(row["text"]), parts, aspects=request, id=paper, origin=origin)
             yield example
-
-    def _rows(self) -> list[dict[str, str]]:
-        lines = itertools.dropwhile(str.isspace, read_lines(self.path))
-        if not (header := re.fullmatch(r'\W*text[ "]*([,;\t])\W*summary\W*', next(lines, ""), re.IGNORECASE)):
-            raise InputError(f"{self.path}: the first line must name the columns 'text' and 'summary'.")
-        rows = csv.DictReader(lines, ["text", "summary"], restval="", delimiter=header[1], skipinitialspace=True)
-        return [row for row in rows if (row["text"] + row["summary"]).strip()]
 
     def _reviews(self, text: str) -> list[str]:
         if self.control != "uncontrolled":
@@ -109,6 +103,13 @@ def align(labelled: list[Part], reference: str) -> list[Part]:
 def _letters(text: str) -> str:
     """What labelled sentences and references agree in: they differ in case, stops, spaces and <sep>."""
     return re.sub(r"<sep>|[\W_]", "", text).lower()
+
+
+def _rows(path: Path) -> list[Record]:
+    rows = open_rows(path, ("text", "summary"), None)
+    if not {"text", "summary"} <= set(rows.header or ()):
+        raise InputError(f"{path}: the header must name the columns 'text' and 'summary'.")
+    return [(number, {"text": "", "summary": ""} | row) for number, row in rows.filled()]
 
 
 def _fields(path: Path, count: int) -> Iterator[list[str]]:

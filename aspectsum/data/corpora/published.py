@@ -1,9 +1,109 @@
-"""What the readers of published corpora share."""
+"""What the readers of published corpora share: a folder or else a download, and records taken on trust."""
 
-from collections.abc import Iterator
+import logging
+import os
+import shutil
+import tarfile
+import tempfile
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import ClassVar, Literal
 
-from aspectsum.errors import InputError, located
+from aspectsum.data.corpus import Corpus
+from aspectsum.data.files import staged
+from aspectsum.errors import InputError, located, require_one_of
+
+log = logging.getLogger(__name__)
+
+Split = Literal["train", "val", "test"]
+
+
+class Published(Corpus):
+    """A corpus that is read from `folder`, or else downloaded from its publisher when it is first read.
+
+    A file enters the cache only once it is complete, so what is there can be used without the network.
+    """
+
+    #: Where the publisher keeps the files.
+    url: ClassVar[str]
+
+    def __init__(self, folder: Path | None, split: Split | None) -> None:
+        require_one_of(("train", "val", "test"), split=split)
+        self.folder = self.init_args["folder"] = None if folder is None else Path(folder)
+        self.split = split
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The paths, within the folder, of the files to read. The one with the examples is first."""
+
+    def address(self, name: str) -> str:
+        """The URL of a file, or of the `.tar.bz2` that holds it."""
+        return f"{self.url}/{name}"
+
+    def files(self) -> Sequence[Path]:
+        folder = self.folder or _cache() / type(self).__name__.lower()
+        for name in self.names() if self.folder is None else ():
+            if not (folder / name).exists():
+                self._fetch(name, folder)
+        return [folder / name for name in self.names()]
+
+    @property
+    def path(self) -> Path:
+        """The file with the examples."""
+        return self.files()[0]
+
+    def _fetch(self, name: str, folder: Path) -> None:
+        url = self.address(name)
+        log.info(f"Downloading {url} to {folder}")
+        try:
+            if url.endswith(".tar.bz2"):
+                _unpack(url, folder, name)
+            else:
+                with staged(folder / name) as draft:
+                    _download(url, draft)
+        except (OSError, EOFError, tarfile.TarError) as error:
+            missing = ", ".join(name for name in self.names() if not (folder / name).exists())
+            raise InputError(
+                f"Cannot download {url} ({error!s:.150}).\n"
+                f"Put the publisher's {missing} under {folder}, or set `folder` to a copy of the corpus."
+            ) from None
+
+
+def _cache() -> Path:
+    import pooch
+
+    return Path(os.environ.get("ASPECTSUM_CACHE") or pooch.os_cache("aspectsum"))
+
+
+def _download(url: str, path: Path) -> None:
+    """Raises an OSError if the server refuses, falls silent, or sends less than it announced."""
+    import pooch
+
+    pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30)(url, path, None)
+    if not path.stat().st_size:
+        raise OSError("the answer was empty")
+
+
+def _unpack(url: str, folder: Path, name: str) -> None:
+    """Fetch the archive's file `name` and those beside it. No other path that the archive names is written to."""
+    wanted = PurePosixPath(name)
+    target = folder / wanted.parent
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        _download(url, packed := Path(scratch, "archive"))
+        with tarfile.open(packed, "r:bz2") as archive:
+            for member in archive:
+                path = PurePosixPath(member.name)
+                beside = member.isfile() and path.parent == wanted.parent and path.suffix == wanted.suffix
+                if beside and (content := archive.extractfile(member)):
+                    with Path(scratch, path.name).open("wb") as file:
+                        shutil.copyfileobj(content, file)
+        if not Path(scratch, wanted.name).exists():
+            raise OSError(f"the archive has no {name}")
+        for unpacked in Path(scratch).glob(f"*{wanted.suffix}"):
+            unpacked.replace(target / unpacked.name)
 
 
 @contextmanager

@@ -2,12 +2,10 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
-from aspectsum.data.corpora.published import layout_of
-from aspectsum.data.corpus import Corpus
+from aspectsum.data.corpora.published import Published, Split, layout_of
 from aspectsum.data.example import Example, Part
 from aspectsum.data.files import read_records
 from aspectsum.errors import require_one_of
@@ -19,29 +17,32 @@ DOMAINS = (
     *("HistoricPlace", "Infrastructure", "MeanOfTransportation", "OfficeHolder", "Plant", "Single", "SoccerPlayer"),
     *("Software", "TelevisionShow", "Town", "WrittenWork"),
 )
-_FILES = {"train": "train.jsonl", "val": "valid.jsonl", "test": "test.jsonl"}
 
 
-class WikiAsp(Corpus):
+class WikiAsp(Published):
     """One split of one domain, in the layout of github.com/neulab/wikiasp.
 
     Args:
-        folder: The folder that holds a folder for each domain.
+        folder: The folder that holds a folder for each domain. By default the domain is downloaded.
         domain: One of the twenty, such as Film or HistoricPlace.
         split: Which articles to read.
     """
 
-    def __init__(self, folder: Path, domain: str, split: Literal["train", "val", "test"]) -> None:
-        require_one_of(DOMAINS, domain=domain)
-        require_one_of(_FILES, split=split)
-        self.init_args["folder"] = Path(folder)
-        self.path = Path(folder) / domain / _FILES[split]
+    url = "http://phontron.com/download/wikiasp"
 
-    def files(self) -> Sequence[Path]:
-        return [self.path]
+    def __init__(self, folder: Path | None = None, domain: str | None = None, split: Split | None = None) -> None:
+        super().__init__(folder, split)
+        require_one_of(DOMAINS, domain=domain)
+        self.domain = domain
+
+    def names(self) -> list[str]:
+        return [f"{self.domain}/{'valid' if self.split == 'val' else self.split}.jsonl"]
+
+    def address(self, name: str) -> str:
+        return f"{self.url}/{self.domain}.tar.bz2"
 
     def __iter__(self) -> Iterator[Example]:
-        (path,) = self.files()
+        path = self.path
         for number, record in read_records(path):
             origin = f"{path}, line {number}"
             with layout_of("WikiAsp", origin):
