@@ -16,6 +16,7 @@ _COMMANDS = {
     "validate": ("lightning", "score a model on the validation data"),
     "test": ("lightning", "score a model on the test data"),
     "predict": ("lightning", "summarize a file of examples"),
+    "study": ("study", "train and compare several systems and seeds, in tables and plots"),
     "summarize": ("summarize", "summarize the documents of one input"),
     "segment": ("segment", "label each sentence of a document with its aspect"),
     "mix": ("mix", "build MA-News, or its like from any labelled articles"),
