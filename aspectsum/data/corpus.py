@@ -93,7 +93,7 @@ def read_source(
     """
     if isinstance(source, str | os.PathLike) or is_frame(source):
         return read_examples(cast(Readable, source), columns=columns, encoding=encoding)
-    if isinstance(source, Mapping) or hasattr(source, "columns"):
+    if isinstance(source, Mapping) or (hasattr(source, "columns") and not isinstance(source, Corpus)):
         raise InputError(
             f"A {type(source).__name__} is not a list of inputs. Pass its texts, Examples made of them, or one table."
         )

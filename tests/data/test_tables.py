@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonargparse import ArgumentParser
 
-from aspectsum import Example, InputError, Part, read_examples
+from aspectsum import AspectDataModule, Example, InputError, Part, read_examples
 from aspectsum.data import Corpus, Table, write_examples
 from aspectsum.data.corpus import read_source
 from aspectsum.specs import from_spec, to_spec
@@ -239,7 +239,7 @@ def test_a_table_is_configured_and_stored(tmp_path, monkeypatch):
     config = parser.parse_string(f"train: {{class_path: aspectsum.data.Table, init_args: {settings}}}")
     stored = json.dumps(to_spec(from_spec(config.as_dict()["train"])))
     monkeypatch.chdir(tmp_path.parent)
-    assert list(from_spec(json.loads(stored))) == EXAMPLES
+    assert AspectDataModule(from_spec(json.loads(stored)), val_share=0).examples("train") == EXAMPLES
 
 
 def test_only_a_name_with_hf_goes_to_the_hub(monkeypatch, offline):
