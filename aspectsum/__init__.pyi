@@ -5,6 +5,7 @@ from . import mechanisms as mechanisms
 from . import metrics as metrics
 from .data.batch import Batch as Batch
 from .data.datamodule import AspectDataModule as AspectDataModule
+from .data.example import Citation as Citation
 from .data.example import Example as Example
 from .data.example import Part as Part
 from .data.example import Summary as Summary

@@ -6,6 +6,7 @@ from .corpora.wikiasp import WikiAsp as WikiAsp
 from .corpus import Corpus as Corpus
 from .corpus import Table as Table
 from .files import read_documents as read_documents
+from .grounding import ground as ground
 from .mixing import Mixture as Mixture
 from .readers import iter_examples as iter_examples
 from .readers import write_examples as write_examples

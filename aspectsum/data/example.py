@@ -2,13 +2,25 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from aspectsum.data.text import sentences
+from aspectsum.data.text import sentences, whole_characters
 from aspectsum.errors import InputError
 
 ViewName = Literal["joint", "per_aspect"]
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A sentence of the source: `documents[document][start:end]`, in the documents as the caller passed them."""
+
+    document: int
+    start: int
+    end: int
+
+    def quote(self, documents: str | Sequence[str]) -> str:
+        return (documents if isinstance(documents, str) else documents[self.document])[self.start : self.end]
 
 
 @dataclass
@@ -18,11 +30,15 @@ class Part:
     Attributes:
         aspect: None where the text has no label.
         alternatives: Other reference texts that are as good as `text`.
+        sources: In a model's output, the source sentences that each of its sentences draws on most.
+        unsupported: In a model's output, its numbers and names that the documents lack.
     """
 
     aspect: str | None
     text: str
     alternatives: tuple[str, ...] = field(default=(), repr=False)
+    sources: tuple[Citation, ...] = field(default=(), compare=False, repr=False)
+    unsupported: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -56,7 +72,10 @@ class Summary:
         return self.text
 
     def to_json(self) -> dict[str, Any]:
-        parts = [part.to_json() for part in self.parts]
+        parts = [
+            part.to_json() | {"sources": list(map(asdict, part.sources)), "unsupported": list(part.unsupported)}
+            for part in self.parts
+        ]
         record: dict[str, Any] = {
             "id": self.id,
             "text": self.text,
@@ -74,6 +93,8 @@ class Example:
     """Documents, and what is known about their summary. The arguments take the forms of docs/data.md.
 
     Attributes:
+        documents: Trimmed, and without the blank ones.
+        given: The documents as they were passed, which is what a Citation counts in.
         summary: The reference's parts, in order.
         absent: The aspects whose part was given as blank.
         aspects: The request. None stands for the default; an empty request stays empty in training too.
@@ -82,6 +103,7 @@ class Example:
     """
 
     documents: tuple[str, ...]
+    given: tuple[str, ...] = field(compare=False, repr=False)
     summary: tuple[Part, ...]
     absent: tuple[str, ...]
     aspects: tuple[str, ...] | None
@@ -99,7 +121,8 @@ class Example:
         id: str | int = "",
         origin: str = "",
     ) -> None:
-        self.documents = _texts(documents, "documents")
+        self.given = _given(documents, "documents")
+        self.documents = _texts(self.given, "documents")
         if not self.documents:
             raise InputError("'documents' is empty or blank: there is nothing to summarize.")
         parts = parse_parts(summary, "summary")
@@ -129,7 +152,7 @@ class Example:
     def replace(self, **fields: Any) -> "Example":
         """A copy with other values, given as the attributes hold them."""
         changed = copy.copy(self)
-        vars(changed).update(fields)
+        vars(changed).update({"given": fields.get("documents", self.given)} | fields)
         return changed
 
     def joint(self) -> list["View"]:
@@ -217,13 +240,15 @@ def _part(aspect: Any, text: Any, key: str) -> Part:
 
 def _texts(value: Any, key: str) -> tuple[str, ...]:
     """One text or several, trimmed, without the blank ones."""
+    return tuple(filter(None, (whole_characters(text).strip() for text in _given(value, key))))
+
+
+def _given(value: Any, key: str) -> tuple[str, ...]:
     texts = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
     for text in texts:
         if not isinstance(text, str | None):
             raise InputError(f"{key!r} must hold text, not {_show(text)}.")
-    # Half of a surrogate pair, as a cut emoji leaves in JSON, is no character, and tokenizers refuse it.
-    whole = (text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip() for text in texts if text)
-    return tuple(filter(None, whole))
+    return tuple(text or "" for text in texts)
 
 
 def _name(aspect: Any) -> str:

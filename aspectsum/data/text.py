@@ -25,6 +25,7 @@ _ABBREVIATIONS = (
 )
 # Punkt ends no sentence at a line break or at a full-width stop, so it is given the runs between them.
 _RUN = re.compile(r"\S[^\n。！？]*(?:[。！？]+[”’」』）]*)?")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @functools.cache
@@ -33,6 +34,13 @@ def _punkt() -> PunktSentenceTokenizer:
     parameters = PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS.split())
     return PunktSentenceTokenizer(parameters)
+
+
+def whole_characters(text: str) -> str:
+    """Half of a surrogate pair, as a cut emoji leaves in JSON, is no character: tokenizers and files refuse it."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def split_words(text: str) -> list[str]:

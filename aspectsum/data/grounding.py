@@ -1,0 +1,171 @@
+"""Where in the documents a summary comes from, and what it says that they do not. It compares words, for any model."""
+
+import functools
+import itertools
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from aspectsum.data.example import Citation, Example, Part, Summary
+from aspectsum.data.numbers import find_numbers, number_value
+from aspectsum.data.text import Span, sentence_spans, sentences, split_words, word_spans
+
+#: A word's stem, or those of two neighbours.
+Term = str | tuple[str, str]
+
+_MOST_SOURCES = 3
+# A further source must have this share of the first one's weight. What an earlier source has too counts half.
+_LEAST_SHARE = 0.3
+
+_FUNCTION_WORDS = (
+    "a about after all also an and any are as at be because been before being both but by can could d did do does "
+    "for from had has have he her his how i if in into is it its ll m me more most my no not of on or our re s she "
+    "should so some such t than that the their them then there these they this those to too us ve very was we were "
+    "what when which while who with would you your"
+)
+_FUNCTION = frozenset(_FUNCTION_WORDS.split())
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|ly|ies|es|e|y|(?<!s)s)$")
+# What may stand before a sentence's first word: quotes, a bullet, the number of an item.
+_OPENING = re.compile(r"\W*(?:\d+[.)]\s+\W*)?")
+
+
+def ground(summary: Summary, example: Example) -> Summary:
+    """`summary` with the `sources` and `unsupported` of every part, its alternatives' included."""
+    texts = (part.text for each in (summary, *summary.alternatives) for part in each.parts)
+    evidence = Evidence(example.given, texts)
+
+    def grounded(each: Summary) -> Summary:
+        return replace(each, parts=list(map(evidence.ground, each.parts)))
+
+    return replace(grounded(summary), alternatives=list(map(grounded, summary.alternatives)))
+
+
+class Evidence:
+    """The sentences of `documents`, indexed by the terms of `texts`, which are the ones that may be looked up."""
+
+    def __init__(self, documents: Sequence[str], texts: Iterable[str]) -> None:
+        self._documents = documents
+        self.citations = [Citation(n, *span) for n, text in enumerate(documents) for span in sentence_spans(text)]
+        self.sentences = [citation.quote(documents) for citation in self.citations]
+        self._words: set[str] = set()
+        self._first: dict[str, int] = {}
+        self._holders: dict[Term, list[int]] = {term: [] for text in texts for term in _telling_terms(text)}
+        wanted = set(self._holders)
+        for index, sentence in enumerate(self.sentences):
+            words = split_words(sentence)
+            self._words.update(words)
+            self._first.setdefault(sentence, index)
+            for term in wanted.intersection(_terms(words)):
+                self._holders[term].append(index)
+        self._lengths = sorted(set(map(len, self._first)), reverse=True)
+
+    def ground(self, part: Part) -> Part:
+        own = sentences(part.text)
+        sources = dict.fromkeys(self.citations[index] for sentence in own for index in self.sources(sentence))
+        lacking = dict.fromkeys(sentence[start:end] for sentence in own for start, end in self.unsupported(sentence))
+        return replace(part, sources=tuple(sources), unsupported=tuple(lacking))
+
+    def sources(self, sentence: str) -> list[int]:
+        """The indices of the source sentences that `sentence` draws on most, the best first."""
+        return self._copied(sentence) or self._closest(sentence)
+
+    def unsupported(self, sentence: str) -> list[Span]:
+        """The numbers and names of `sentence` that the documents lack, in order."""
+        # "One" is more often a pronoun than a count.
+        counts = ((span, value) for span, value in find_numbers(sentence) if sentence[slice(*span)].lower() != "one")
+        numbers = [span for span, value in counts if value not in self._numbers]
+        names = [(start, end) for start, end in _names(sentence) if not self._has(sentence[start:end])]
+        merged: list[Span] = []
+        for start, end in sorted(numbers + names):
+            if merged and start <= merged[-1][1]:  # S23 is a name and a number, and O'Neil is two words
+                start, earlier_end = merged.pop()
+                end = max(end, earlier_end)
+            merged.append((start, end))
+        return merged
+
+    @functools.cached_property
+    def _numbers(self) -> set[str]:
+        return {value for document in self._documents for _, value in find_numbers(document)}
+
+    @functools.cached_property
+    def _known(self) -> set[str]:
+        return set(map(_plain, self._words))
+
+    def _has(self, name: str) -> bool:
+        """An acronym may be singular here and plural there. Adam and Adams are two names."""
+        acronym = name.removesuffix("s")
+        forms = (acronym, f"{acronym}s") if len(acronym) > 1 and acronym.isupper() else (name,)
+        return not self._known.isdisjoint(map(_plain, forms))
+
+    def _copied(self, sentence: str) -> list[int]:
+        """The source sentences that make up all of `sentence`: in an extract, lines without a stop run together."""
+        found, start = [], 0
+        while start < len(sentence):
+            ends = (start + length for length in self._lengths if start + length <= len(sentence))
+            pieces = (sentence[start:end] for end in ends if sentence[end : end + 1] in ("", " "))
+            if (piece := next(filter(self._first.__contains__, pieces), None)) is None:
+                return []
+            found.append(self._first[piece])
+            start += len(piece) + 1
+        return found
+
+    def _closest(self, sentence: str) -> list[int]:
+        """By the summed inverse frequencies of the shared terms. Of equals, the shortest wins."""
+        shared = [self._holders[term] for term in _telling_terms(sentence) if self._holders.get(term)]
+        weights = [math.log1p(len(self.sentences) / len(holders)) for holders in shared]
+        gains: dict[int, float] = defaultdict(float)
+        for holders, weight in zip(shared, weights, strict=True):
+            for index in holders:
+                gains[index] += weight
+        least = _LEAST_SHARE * max(gains.values(), default=0)
+        fresh = list(zip(map(set, shared), weights, strict=True))
+        found: list[int] = []
+        while len(found) < _MOST_SOURCES and (gains := {i: gain for i, gain in gains.items() if gain >= least}):
+            best = max(gains, key=lambda index: (gains[index], -len(self.sentences[index]), -index))
+            found.append(best)
+            del gains[best]
+            for members, weight in fresh:
+                if best in members:
+                    for index in members.intersection(gains):
+                        gains[index] -= weight / 2
+            fresh = [(members, weight) for members, weight in fresh if best not in members]
+        return found
+
+
+def _terms(words: Iterable[str]) -> Iterator[Term]:
+    stems = list(filter(None, map(_stem, words)))
+    return itertools.chain(stems, itertools.pairwise(stems))
+
+
+def _telling_terms(text: str) -> list[Term]:
+    """The distinct terms that are more than function words."""
+    terms = dict.fromkeys(_terms(split_words(text)))
+    return [term for term in terms if not _FUNCTION.issuperset([term] if isinstance(term, str) else term)]
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    """Without an English ending. A number's stem is its value, and a sign's is empty."""
+    plain = _plain(word)
+    if not plain[:1].isalnum():
+        return ""
+    return plain if plain in _FUNCTION else number_value(plain) or _ENDING.sub("", plain)
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold().lstrip("'’")
+
+
+def _names(sentence: str) -> Iterator[Span]:
+    """The words that have a capital for another reason than that they come first."""
+    opening = _OPENING.match(sentence)
+    assert opening
+    for start, end in word_spans(sentence):
+        word = sentence[start:end]
+        if word[1:] != word[1:].lower() or (
+            word[0].isupper() and start > opening.end() and _plain(word) not in _FUNCTION
+        ):
+            yield start, end
