@@ -7,7 +7,11 @@ from dataclasses import replace
 from typing import Self
 
 from aspectsum.data.example import Example
+from aspectsum.data.limits import check_aspects, listing, shorten
 from aspectsum.errors import InputError, located
+
+# difflib takes quadratic time, and a longer name is no typing mistake.
+_COMPARED = 100
 
 
 class Aspects:
@@ -15,6 +19,7 @@ class Aspects:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
+        check_aspects(self.names)
         self._indices = {name.casefold(): index for index, name in enumerate(self.names)}
 
     @classmethod
@@ -31,10 +36,10 @@ class Aspects:
     def index(self, name: str) -> int:
         if (index := self._indices.get(name.casefold())) is not None:
             return index
-        close = difflib.get_close_matches(name.casefold(), self._indices, n=1)
-        hint = f" Did you mean {self.spell(close[0])!r}?" if close else ""
-        known = ", ".join(self.names) or "none, since its training summaries had no labels"
-        raise InputError(f"unknown aspect {name!r}.{hint} This model knows: {known}.")
+        close = difflib.get_close_matches(name.casefold()[:_COMPARED], self._indices, n=1)
+        hint = f" Did you mean {shorten(self.spell(close[0]))!r}?" if close else ""
+        known = listing(self.names) or "none, since its training summaries had no labels"
+        raise InputError(f"unknown aspect {shorten(name)!r}.{hint} This model knows: {known}.")
 
     def spell(self, name: str) -> str:
         return self.names[self.index(name)]

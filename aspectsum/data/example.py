@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from aspectsum.data.limits import check_plan, check_record, check_request
 from aspectsum.data.text import sentences, whole_characters
 from aspectsum.errors import InputError
 
@@ -122,16 +123,20 @@ class Example:
         origin: str = "",
     ) -> None:
         self.given = _given(documents, "documents")
+        parts, segmented = parse_parts(summary, "summary"), parse_parts(segments, "segments")
+        check_record([*self.given, *(text for part in parts for text in (part.text, *part.alternatives))])
+        check_record(part.text for part in segmented)  # they repeat the documents, so they count apart
         self.documents = _texts(self.given, "documents")
         if not self.documents:
             raise InputError("'documents' is empty or blank: there is nothing to summarize.")
-        parts = parse_parts(summary, "summary")
         self.summary = tuple(part for part in parts if part.text)
         if len({part.aspect is None for part in self.summary}) > 1:
             raise InputError("some parts of 'summary' have an aspect and some have none. Label all, or none.")
         self.absent = tuple(sorted({part.aspect for part in parts if part.aspect} - set(self.plan)))
         self.aspects = None if aspects is None else tuple(map(_name, _texts(aspects, "aspects")))
-        self.segments = tuple(part for part in parse_parts(segments, "segments") if part.text)
+        check_plan(self.plan)
+        check_request(self.aspects or ())
+        self.segments = tuple(part for part in segmented if part.text)
         self.id = str(id)
         self.origin = origin
 
