@@ -3,6 +3,7 @@ from . import decoding as decoding
 from . import losses as losses
 from . import mechanisms as mechanisms
 from . import metrics as metrics
+from . import report as report
 from .data.batch import Batch as Batch
 from .data.datamodule import AspectDataModule as AspectDataModule
 from .data.example import Citation as Citation

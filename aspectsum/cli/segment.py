@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import aspectsum
 from aspectsum.cli.options import Parser, add_trust
+from aspectsum.cli.pages import add_html, check_page, write_page
 from aspectsum.cli.tables import summary_lines
 from aspectsum.data.example import Summary
 from aspectsum.data.files import read_document
@@ -16,10 +17,14 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--aspect", action="append", metavar="NAME", help="choose among these; may be repeated")
     parser.add_argument("--json", action="store_true", help="print a list of the sentences with their aspects")
+    add_html(parser)
     add_trust(parser)
     options = parser.parse_args(arguments)
+    check_page(options.html, [options.file])
 
     document = read_document(options.file)
-    parts = aspectsum.load(options.model, trust=options.trust).segment(document, options.aspect)
+    scores = aspectsum.load(options.model, trust=options.trust).score_words(document, options.aspect)
+    parts = scores.segment()
     as_json = [part.to_json() for part in parts]
     print(json.dumps(as_json, ensure_ascii=False) if options.json else summary_lines(Summary(parts)))
+    write_page(options.html, [options.file], [document], scores=scores)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import aspectsum
 from aspectsum.cli.options import Parser, add_trust
+from aspectsum.cli.pages import add_html, check_page, write_page
 from aspectsum.cli.tables import summary_lines
 from aspectsum.data.files import read_document
 
@@ -21,11 +22,14 @@ def run(command: str, arguments: Sequence[str]) -> None:
         help="what to do with a requested aspect that the documents do not speak of (default: skip)",
     )
     parser.add_argument("--extract", action="store_true", help="choose source sentences instead of writing")
-    parser.add_argument("--json", action="store_true", help="print the text, its parts and the absent aspects")
+    parser.add_argument("--json", action="store_true", help="print the parts, their sources and the absent aspects")
+    add_html(parser)
     add_trust(parser)
     options = parser.parse_intermixed_args(arguments)
+    check_page(options.html, options.files)
 
     documents = [read_document(path) for path in options.files]
     model = aspectsum.load(options.model, trust=options.trust)
     summary = (model.extract if options.extract else model.summarize)(documents, options.aspect, absent=options.absent)
     print(json.dumps(summary.to_json(), ensure_ascii=False) if options.json else summary_lines(summary))
+    write_page(options.html, options.files, documents, summary=summary, model=model)

@@ -18,7 +18,7 @@ Term = str | tuple[str, str]
 
 _MOST_SOURCES = 3
 # A further source must have this share of the first one's weight. What an earlier source has too counts half.
-_LEAST_SHARE = 0.3
+_LEAST_SHARE = 0.25
 
 _FUNCTION_WORDS = (
     "a about after all also an and any are as at be because been before being both but by can could d did do does "

@@ -1,0 +1,2 @@
+from .pages import Page as Page
+from .pages import page as page
