@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from aspectsum.data.example import Summary
+from aspectsum.data.text import printable
 
 _HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
-_DECIMALS = {"count": 0} | dict.fromkeys(["on_aspect", "pk", "window_diff", "word_accuracy", "sentence_accuracy"], 3)
-# A terminal would obey these, and a model can copy them from its input.
-_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+_FROM_0_TO_1 = "structure reference_structure on_aspect pk window_diff word_accuracy sentence_accuracy"
+_DECIMALS = {"count": 0} | dict.fromkeys(_FROM_0_TO_1.split(), 3)
 
 
 def score_table(scores: Mapping[str, float]) -> str:
@@ -35,15 +35,7 @@ def score_table(scores: Mapping[str, float]) -> str:
 
 
 def summary_lines(summary: Summary) -> str:
-    """A line for each part, and one for the aspects that were left out."""
-    lines = [f"{part.aspect}: {part.text}" if part.aspect else part.text for part in summary.parts]
-    if summary.absent:
-        lines.append(f"Not in the documents: {', '.join(summary.absent)}")
-    return "\n".join(map(printable, lines))
-
-
-def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
+    return "\n".join(summary.lines())
 
 
 def _label(row: str, rows: Mapping[str, object]) -> str:

@@ -1,12 +1,13 @@
 """The one form that every corpus is read into, and that every model answers in."""
 
 import copy
+import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from aspectsum.data.limits import check_plan, check_record, check_request
-from aspectsum.data.text import sentences, whole_characters
+from aspectsum.data.text import printable, sentences, whole_characters
 from aspectsum.errors import InputError
 
 ViewName = Literal["joint", "per_aspect"]
@@ -48,7 +49,7 @@ class Part:
         }
 
 
-@dataclass
+@dataclass(repr=False)
 class Summary:
     """What a model wrote.
 
@@ -62,8 +63,8 @@ class Summary:
     parts: list[Part]
     absent: list[str] = field(default_factory=list)
     id: str = ""
-    score: float | None = field(default=None, compare=False, repr=False)
-    alternatives: list["Summary"] = field(default_factory=list, repr=False)
+    score: float | None = field(default=None, compare=False)
+    alternatives: list["Summary"] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -71,6 +72,28 @@ class Summary:
 
     def __str__(self) -> str:
         return self.text
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"<Summary {self.id!r}" if self.id else "<Summary", *self.lines()]) + ">"
+
+    def lines(self) -> list[str]:
+        """For a terminal: a line for each part, and one for the aspects that were left out."""
+        return [printable(f"{label}: {text}{flag}" if label else text + flag) for label, text, flag in self._rows()]
+
+    def _repr_html_(self) -> str:
+        cell = 'dir="auto" style="text-align: start; vertical-align: top"'
+        row = f"<tr><th {cell}>{{}}</th><td {cell}>{{}}<strong>{{}}</strong></td></tr>"
+        rows = "".join(row.format(*map(html.escape, texts)) for texts in self._rows())
+        # The classes keep a notebook from reading the text between two prices as a formula.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
+
+    def _rows(self) -> Iterator[tuple[str, str, str]]:
+        """A label, a text and a warning."""
+        for part in self.parts:
+            flag = f" [not in the source: {', '.join(part.unsupported)}]" if part.unsupported else ""
+            yield part.aspect or "", part.text, flag
+        if self.absent:
+            yield "Not in the documents", ", ".join(self.absent), ""
 
     def to_json(self) -> dict[str, Any]:
         parts = [

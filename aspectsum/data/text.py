@@ -25,6 +25,8 @@ _ABBREVIATIONS = (
 )
 # Punkt ends no sentence at a line break or at a full-width stop, so it is given the runs between them.
 _RUN = re.compile(r"\S[^\n。！？]*(?:[。！？]+[”’」』）]*)?")
+# A terminal would obey these, and a model can copy them from its input.
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -41,6 +43,10 @@ def whole_characters(text: str) -> str:
     if text.isascii() or not _SURROGATE.search(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
 
 
 def split_words(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from aspectsum import Example, InputError, Part
+from aspectsum import Example, InputError, Part, Summary
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import references
 from aspectsum.data.text import sentences
@@ -57,3 +57,19 @@ def test_sentences_end_at_stops_and_line_breaks_but_not_at_abbreviations():
         "好。",
         "很好！",
     ]
+
+
+def test_a_summary_shows_its_parts_its_flags_and_what_is_absent():
+    summary = Summary([Part("a", "It has\n7\x1b.", unsupported=("7", "X")), Part(None, "More.")], ["b"], id="p1")
+    assert str(summary) == "It has\n7\x1b. More."
+    assert repr(summary).splitlines() == [
+        "<Summary 'p1'",
+        "  a: It has 7 . [not in the source: 7, X]",
+        "  More.",
+        "  Not in the documents: b>",
+    ]
+
+
+def test_a_notebook_gets_a_summarys_markup_as_text():
+    shown = Summary([Part("<x>", "{} <x>", unsupported=("<x>",))], ["<x>"])._repr_html_()
+    assert (shown.count("<x>"), shown.count("&lt;x&gt;"), shown.count("<tr>")) == (0, 4, 2)
