@@ -1,6 +1,7 @@
 """The manual's Python runs, and its links lead somewhere."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,14 @@ def test_the_data_page():
 def test_the_extending_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run(ROOT / "docs/extending.md")["trainer"].callback_metrics["test/given_plan/parts"] == 2
+
+
+def test_the_report_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/formats/1/pointer", "runs/quickstart_pointer/model")
+    [part] = run(ROOT / "docs/report.md")["checked"].parts
+    assert (part.unsupported, part.sources[0].document) == (("Sony", "30"), 1)
+    assert 'id="chart"' in Path("page.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
