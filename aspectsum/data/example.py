@@ -3,8 +3,8 @@
 import copy
 import html
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from aspectsum.data.limits import check_plan, check_record, check_request
 from aspectsum.data.text import printable, sentences, whole_characters
@@ -13,8 +13,7 @@ from aspectsum.errors import InputError
 ViewName = Literal["joint", "per_aspect"]
 
 
-@dataclass(frozen=True)
-class Citation:
+class Citation(NamedTuple):
     """A sentence of the source: `documents[document][start:end]`, in the documents as the caller passed them."""
 
     document: int
@@ -97,7 +96,7 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         parts = [
-            part.to_json() | {"sources": list(map(asdict, part.sources)), "unsupported": list(part.unsupported)}
+            part.to_json() | {"sources": [one._asdict() for one in part.sources], "unsupported": list(part.unsupported)}
             for part in self.parts
         ]
         record: dict[str, Any] = {

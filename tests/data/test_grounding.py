@@ -1,3 +1,4 @@
+import json
 import random
 import time
 
@@ -112,6 +113,18 @@ def test_true_summaries_of_reviews_cite_their_own_aspect_and_raise_no_flag():
             assert part.unsupported == ()
             right += [aspects[source.quote(example.documents)] == part.aspect for source in part.sources[:1]] or [False]
     assert sum(right) / len(right) > 0.95
+
+
+def test_the_sources_of_aclsums_references_are_its_highlights(real_data):
+    first, every = [], []
+    for record in map(json.loads, (real_data / "aclsum/test.jsonl").read_text("utf-8").splitlines()):
+        lines = [line for section in record["sentences"].values() for line in section]
+        for aspect, text in record["summary"].items():
+            marks = [mark for section in record["sentences"] for mark in record["highlights"][aspect][section]]
+            hits = [marks[source.document] for source in grounded(text, lines).sources]
+            first += hits[:1] or [0]
+            every += hits
+    assert (sum(first) / len(first), sum(every) / len(every)) == pytest.approx((0.90, 0.77), abs=0.01)
 
 
 def test_time_is_linear_in_the_source():
