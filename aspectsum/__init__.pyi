@@ -14,7 +14,9 @@ from .data.readers import read_examples as read_examples
 from .decoding.settings import Decoding as Decoding
 from .errors import InputError as InputError
 from .losses.output import ModelOutput as ModelOutput
+from .models.inference import Extraction as Extraction
 from .models.loading import load as load
 from .models.pointer.module import PointerGenerator as PointerGenerator
 from .models.salas.module import Salas as Salas
 from .models.summarizer import Summarizer as Summarizer
+from .models.system import System as System

@@ -97,7 +97,7 @@ def prepared(model, examples=None):
 
 
 def batch_of(model, examples):
-    return collate([item[0] for item in model.encoder(examples)])
+    return collate([item[0] for example in examples for item in model.encoder.items(example)])
 
 
 def randomize_probes(model):

@@ -41,6 +41,20 @@ class ValidateLastStep(Callback):
             trainer.check_val_every_n_epoch = 1
 
 
+class LastCheckpoint(ModelCheckpoint):
+    """Writes last.ckpt after each epoch, and within one after every `steps` optimizer steps."""
+
+    def __init__(self, steps: int) -> None:
+        super().__init__(filename="last", enable_version_counter=False)
+        self.steps = steps
+
+    def on_train_batch_end(self, trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
+        stepped = not trainer.fit_loop._should_accumulate()
+        due = stepped and trainer.global_step % self.steps == 0 and not trainer.is_last_batch
+        if due and not self._should_skip_saving_checkpoint(trainer):
+            self._save_topk_checkpoint(trainer, self._monitor_candidates(trainer))
+
+
 class BestCheckpoint(ModelCheckpoint):
     """Keeps the best checkpoint. A resumed run has a new folder, and the earlier run's best still competes."""
 

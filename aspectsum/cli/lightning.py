@@ -16,13 +16,15 @@ from aspectsum.cli.tables import printable, score_table, summary_lines
 from aspectsum.data.datamodule import Split
 from aspectsum.data.files import replacing, write_records
 from aspectsum.errors import InputError
+from aspectsum.models.processes import is_sharded
 from aspectsum.models.storage import SavedModel, require_model_folder
 
-# Lightning's advice that does not apply here. Batches are encoded ahead, for one, so loaders need no workers.
+# Lightning's advice that does not apply here.
 _NOISE = (
-    "does not have many workers",
     "smaller than the logging interval",
     "LeafSpec",
+    "sync_dist=True",
+    "find_unused_parameters=True",
     "args parameter",
     "JsonargparseDeprecationWarning",
     "deprecated in v4",
@@ -49,12 +51,19 @@ def _fit(cli: Cli) -> None:
         raise
     if cli.config.trainer.fast_dev_run:
         return
-    if best := getattr(cli.trainer.checkpoint_callback, "best_model_path", None):
-        cli.model.restore(SavedModel.read(best))
+    best = getattr(cli.trainer.checkpoint_callback, "best_model_path", None)
+    if not best and is_sharded(cli.trainer):
+        best = Path(str(cli.trainer.log_dir)) / "checkpoints" / "last.ckpt"
+        cli.trainer.save_checkpoint(best)
+    if not cli.trainer.is_global_zero:
+        return
+    if best:
         print(f"Best checkpoint: {best}")
+        cli.model = cli.restored(SavedModel.read(best))
     cli.model.save(destination)
     print(f"Saved the model: {destination}")
-    _show_sample(cli)
+    if cli.model.extraction or cli.model.inference().can_write:
+        _show_sample(cli)
 
 
 def _show_sample(cli: Cli) -> None:
@@ -71,7 +80,10 @@ def _evaluate(cli: Cli) -> None:
     logged = getattr(cli.trainer, cli.command)(cli.model, cli.datamodule, verbose=False)
     if not logged:
         raise InputError("There is no validation data. Set data.val, as in --data.val FILE.")
-    folder, scores = Path(str(cli.trainer.log_dir)), cli.model.evaluation.scores()
+    folder = Path(str(cli.trainer.log_dir))  # asking for it takes every process
+    if not cli.trainer.is_global_zero:
+        return
+    scores = cli.model.evaluation.scores()
     values = {name.partition("/")[2]: value for name, value in logged[0].items()}
     scores |= {f"losses/{name}": value for name, value in values.items() if name not in scores}
     for plan, summaries in cli.model.evaluation.summaries.items():
@@ -84,5 +96,6 @@ def _evaluate(cli: Cli) -> None:
 def _predict(cli: Cli) -> None:
     batches: Any = cli.trainer.predict(cli.model, cli.datamodule)
     path = Path(str(cli.trainer.log_dir)) / "predictions.jsonl"
-    write_records(path, (summary.to_json() for batch in batches for summary in batch))
-    print(f"Predictions: {path}")
+    if cli.trainer.is_global_zero:
+        write_records(path, (summary.to_json() for batch in batches for summary in batch))
+        print(f"Predictions: {path}")

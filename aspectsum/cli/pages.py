@@ -16,7 +16,7 @@ def add_html(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="PAGE", help="also write a page that shows it, such as page.html")
 
 
-def check_page(path: Path | None, files: Sequence[str]) -> None:
+def check_page(path: Path | None, files: Sequence[str | Path]) -> None:
     """With PAGE forgotten, the first document would be taken for it and overwritten."""
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--html takes the page to write, whose name ends in .html, not {path}.")
@@ -24,7 +24,7 @@ def check_page(path: Path | None, files: Sequence[str]) -> None:
         raise InputError(f"--html would overwrite the document {path}. Give the page another name.")
 
 
-def write_page(path: Path | None, files: Sequence[str], documents: Sequence[str], **content: Any) -> None:
+def write_page(path: Path | None, files: Sequence[str | Path], documents: Sequence[str], **content: Any) -> None:
     """A page is passed on, so it names the files without their folders."""
     if path:
         aspectsum.report.page(documents, names=[Path(file).name for file in files], **content).save(path)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aspectsum.cli.options import Parser
+from aspectsum.cli.options import Parser, add_encoding
 from aspectsum.cli.tables import score_table
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Part, parse_parts
@@ -47,7 +47,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
         metavar="ROLE=NAME",
         help="the references' own name for id, document, aspect or summary; may be repeated",
     )
-    parser.add_argument("--encoding", default="utf-8", help="that of the references (default: utf-8)")
+    add_encoding(parser, "the references")
     options = parser.parse_args(arguments)
     scores = score_files(options.predictions, options.references, _columns(options.column), options.encoding)
     print(json.dumps(scores, ensure_ascii=False) if options.json else score_table(scores))

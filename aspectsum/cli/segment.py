@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 import aspectsum
-from aspectsum.cli.options import Parser, add_trust
+from aspectsum.cli.options import Parser, add_encoding, add_trust
 from aspectsum.cli.pages import add_html, check_page, write_page
 from aspectsum.cli.tables import summary_lines
 from aspectsum.data.example import Summary
@@ -17,12 +17,13 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--aspect", action="append", metavar="NAME", help="choose among these; may be repeated")
     parser.add_argument("--json", action="store_true", help="print a list of the sentences with their aspects")
+    add_encoding(parser)
     add_html(parser)
     add_trust(parser)
     options = parser.parse_args(arguments)
     check_page(options.html, [options.file])
 
-    document = read_document(options.file)
+    document = read_document(options.file, options.encoding)
     scores = aspectsum.load(options.model, trust=options.trust).score_words(document, options.aspect)
     parts = scores.segment()
     as_json = [part.to_json() for part in parts]

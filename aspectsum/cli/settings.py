@@ -1,6 +1,7 @@
 """From a command line to a model, a DataModule and a Trainer."""
 
 import argparse
+import dataclasses
 import logging
 import re
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
+from jsonargparse.typing import PositiveInt
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint, ProgressBar, TQDMProgressBar
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
@@ -16,14 +18,15 @@ from pytorch_lightning.plugins import CheckpointIO, Precision
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from aspectsum.cli.arguments import rewrite
-from aspectsum.cli.checkpoints import BestCheckpoint, RequireLogged, ValidateLastStep, WholeCheckpointIO
+from aspectsum.cli.checkpoints import BestCheckpoint, LastCheckpoint, RequireLogged, ValidateLastStep, WholeCheckpointIO
 from aspectsum.cli.options import add_trust
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
 from aspectsum.models.loading import allowed, unprepared
+from aspectsum.models.optimization import Optimization
+from aspectsum.models.processes import is_sharded
 from aspectsum.models.storage import SavedModel
-from aspectsum.models.summarizer import Summarizer
-from aspectsum.models.training import require_one_device
+from aspectsum.models.system import System
 from aspectsum.specs import from_spec, to_spec
 
 log = logging.getLogger(__name__)
@@ -52,7 +55,7 @@ class Cli(LightningCLI):
         path: The saved folder or the checkpoint that `model` was restored from.
     """
 
-    model: Summarizer
+    model: System
     datamodule: AspectDataModule
 
     def __init__(self, command: str, arguments: Sequence[str]) -> None:
@@ -73,7 +76,7 @@ class Cli(LightningCLI):
         elif command != "fit" and not any("help" in word or word == "-h" for word in rest):
             raise InputError("Name the trained model with --ckpt_path: a saved folder or a checkpoint.")
         super().__init__(
-            Summarizer,
+            System,
             AspectDataModule,
             subclass_mode_model=True,
             trainer_defaults=_TRAINER_DEFAULTS,
@@ -85,12 +88,16 @@ class Cli(LightningCLI):
             args=rewrite(rest, stored),
             run=False,
         )
-        require_one_device(self.trainer)
         if saved:
             with located(str(self.path)):
                 self._report_skipped(skipped)
                 self.model.restore(saved)
                 self._require_unchanged(saved)
+
+    def restored(self, saved: SavedModel) -> System:
+        """The model with the weights of `saved`. FSDP has taken the trained one apart, so that is made anew."""
+        model = type(self.model)(**self.model.init_args) if is_sharded(self.trainer) else self.model
+        return model.restore(saved)
 
     @property
     def resumes(self) -> bool:
@@ -99,7 +106,8 @@ class Cli(LightningCLI):
     def _require_unchanged(self, saved: SavedModel) -> None:
         """Refuse a setting that could not take effect, since what it decides is restored."""
         stored, now = saved.model["init_args"], to_spec(self.model)["init_args"]
-        for name in (*self.model.fixed_settings, *(vars(self.model.optimization) if self.resumes else ())):
+        resumed = [field.name for field in dataclasses.fields(Optimization)] if self.resumes else []
+        for name in (*self.model.fixed_settings, *resumed):
             if name in stored and name in now and stored[name] != now[name]:
                 way_out = "Train anew" if name in self.model.fixed_settings else "Start from the saved model's folder"
                 raise InputError(f"it was trained with model.{name} {stored[name]!r}. {way_out} to change that.")
@@ -107,13 +115,13 @@ class Cli(LightningCLI):
     def _report_skipped(self, skipped: dict[str, str]) -> None:
         """Unless the caller's own settings have filled its place. Training never goes on without one."""
         filled: dict[str, Any] = {
-            "losses": self.model.losses,
+            "losses": getattr(self.model, "losses", {}),
             "metrics": self.model.metrics,
             "data": self.datamodule.sources,
         }
         for name, reason in skipped.items():
             key, _, entry = name.partition(".")
-            if entry not in filled[key] or (key != "data" and entry not in (self.model.init_args[key] or {})):
+            if entry not in filled[key] or (key != "data" and entry not in (self.model.init_args.get(key) or {})):
                 if self.command == "fit":
                     raise InputError(reason)
                 log.warning(f"Skipping {name}: {reason}")
@@ -128,6 +136,9 @@ class Cli(LightningCLI):
                 type=int | None,
                 default=3,
                 help="stop after this many validations without a gain",
+            )
+            parser.add_argument(
+                "--checkpoint_steps", type=PositiveInt, default=1000, help="within an epoch, write last.ckpt this often"
             )
 
     def instantiate_classes(self) -> None:
@@ -163,7 +174,7 @@ class Cli(LightningCLI):
         if trainer.enable_checkpointing is not False and not _has(given, ModelCheckpoint):
             if validated:
                 callbacks.append(BestCheckpoint(filename="best", enable_version_counter=False, **watched))
-            callbacks.append(ModelCheckpoint(filename="last", enable_version_counter=False))
+            callbacks.append(LastCheckpoint(self.config.checkpoint_steps))
         return callbacks
 
 

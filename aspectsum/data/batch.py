@@ -68,6 +68,7 @@ class Batch:
         rows: The same examples, unpadded and on the CPU.
         counts: The tokens and examples of this batch.
         step_counts: Those of the whole optimizer step that it belongs to.
+        filler: True for a batch that counts for nothing. It keeps processes in step when a step has too few rows.
     """
 
     source: Tensor
@@ -83,6 +84,7 @@ class Batch:
     rows: Sequence[Encoded]
     counts: dict[Unit, int]
     step_counts: dict[Unit, int]
+    filler: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -97,12 +97,14 @@ def read_source(
         raise InputError(
             f"A {type(source).__name__} is not a list of inputs. Pass its texts, Examples made of them, or one table."
         )
-    items: Iterable[Any] = source() if callable(source) else source
-    examples = []
+    return list(iter_source(source() if callable(source) else source, plain_inputs))
+
+
+def iter_source(items: Iterable[Any], plain_inputs: bool = False) -> Iterator[Example]:
+    """As `read_source`, for an iterable, and one at a time."""
     for number, item in enumerate(items, start=1):
         with located(f"example {number}"):
             if not (plain_inputs or isinstance(item, Example)):
                 raise InputError(f"expected an aspectsum.Example, not a {type(item).__name__}.")
             example = item if isinstance(item, Example) else Example(item)
-        examples.append(example if example.id else example.replace(id=str(number)))
-    return examples
+        yield example if example.id else example.replace(id=str(number))

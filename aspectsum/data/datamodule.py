@@ -1,22 +1,27 @@
 """The DataModule of every model family."""
 
+import itertools
 import logging
-import random
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol, cast
+from typing import Any, Literal, cast
 
 import torch
 from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader
 
-from aspectsum.data.aspects import Aspects, names_in
-from aspectsum.data.batch import Batch, Encoded
-from aspectsum.data.batching import Epoch
-from aspectsum.data.corpus import Corpus, Source, read_source
+from aspectsum.data.aspects import Aspects
+from aspectsum.data.batch import Batch
+from aspectsum.data.batching import Epoch, Share
+from aspectsum.data.cache import StoredExamples, outlines, select, with_summaries
+from aspectsum.data.corpus import Corpus, Source, Table, as_storable, iter_source, read_source
 from aspectsum.data.example import Example
-from aspectsum.data.splitting import hold_out, identity, sample
+from aspectsum.data.files import text_size
+from aspectsum.data.splitting import Outline, hold_out, outline, sample
+from aspectsum.data.targets import Encoder, Targets
 from aspectsum.errors import InputError, require_at_least
+from aspectsum.progress import progress
 from aspectsum.specs import Configurable, to_spec
 
 log = logging.getLogger(__name__)
@@ -25,16 +30,7 @@ Split = Literal["train", "val", "test", "predict"]
 
 # Evaluation hands the model this many examples at a time, in input order. The model batches them by length.
 _EVALUATION_CHUNK = 256
-
-
-class Encoder(Protocol):
-    """What a model gives the DataModule, which knows no tokenizer."""
-
-    aspects: Aspects
-    request_dropout: float
-
-    def __call__(self, examples: Sequence[Example]) -> list[list[Encoded]]:
-        """For each target of the examples, one encoding for each of its references."""
+_STORED_SAMPLE = 5000
 
 
 class AspectDataModule(Configurable, LightningDataModule):
@@ -47,24 +43,30 @@ class AspectDataModule(Configurable, LightningDataModule):
         test: Source | None = None,
         predict: Source | None = None,
         *,
+        columns: dict[str, str | list[str]] | None = None,
+        encoding: str = "utf-8",
         batch_size: int = 8,
         max_tokens: int = 16384,
         val_share: float = 0.1,
         test_sample: int | None = None,
         split_seed: int = 0,
+        in_memory_mb: float = 200,
     ) -> None:
-        """Each split is a JSON Lines file, a Corpus, an iterable of Examples, or a function that gives one.
+        """Each split is a file, a table, a Corpus, an iterable of Examples, or a function that gives one.
 
         Args:
             train: The examples to train on. The aspect names come from them.
             val: The examples that choose the best checkpoint and the probe's thresholds.
             test: The examples to score.
             predict: The examples to summarize. They need no summary. By default, `test`.
-            batch_size: The most examples in a training batch.
+            columns: A table's own names for `id`, `document`, `aspect` and `summary`.
+            encoding: That of the text files.
+            batch_size: The most examples in a training batch, on each device.
             max_tokens: A training batch's examples, times the source and target tokens of its longest.
             val_share: Without `val`, this share of `train` is held out.
             test_sample: Test on this many examples, drawn at random, instead of on all.
             split_seed: Seeds `val_share` and `test_sample`, apart from the seed of the run.
+            in_memory_mb: A split whose files are larger is read through a memory-mapped cache on disk.
         """
         super().__init__()
         require_at_least(1, batch_size=batch_size, max_tokens=max_tokens, test_sample=test_sample)
@@ -72,120 +74,198 @@ class AspectDataModule(Configurable, LightningDataModule):
             raise InputError(f"val_share must be at least 0 and below 1, not {val_share}.")
         given: dict[Split, Source | None] = {"train": train, "val": val, "test": test, "predict": predict}
         self.sources: dict[Split, Source] = {
-            split: Path(source) if isinstance(source, str) else source
-            for split, source in given.items()
-            if source is not None
+            split: as_storable(source) for split, source in given.items() if source is not None
         }
         self._storable = {split: s for split, s in self.sources.items() if _can_be_stored(s)}
         if val is None and val_share and isinstance(train, Corpus) and (own := train.validation(val_share)) is not None:
             self.sources["val"] = own
+        self.columns, self.encoding, self.in_memory_mb = columns, encoding, in_memory_mb
         self.batch_size = batch_size
         self.max_tokens = max_tokens
         # With a `val` that is not stored, a later `validate` must not fall back on what was trained on.
         self.val_share = val_share if val is None else 0.0
         self.test_sample = test_sample
         self.split_seed = split_seed
-        self._examples: dict[Split, list[Example]] = {}
-        self._encoded: dict[Split, tuple[Encoder, list[list[Encoded]]]] = {}
+        self.seed = 0
+        self.without_summary: dict[Split, int] = {}
+        self._examples: dict[Split, Sequence[Example]] = {}
+        self._outlines: dict[Split, Sequence[Outline]] = {}
+        self._encoded: dict[Split, tuple[str, Targets]] = {}
+        self._position: tuple[int, Epoch] | None = None
+        self._resumed: dict[str, Any] = {}
 
-    def examples(self, split: Split) -> list[Example]:
+    def examples(self, split: Split) -> Sequence[Example]:
         """The examples of a split, read once. Only `predict` keeps those that have no summary."""
         if split not in self._examples:
             if split in ("train", "val") and "val" not in self.sources:
-                kept, held = hold_out(self._read("train"), self.val_share, self.split_seed)
-                self._examples |= {"train": kept, "val": held}
+                whole = self._read("train")
+                kept, held = hold_out(outlines(whole), self.val_share, self.split_seed)
+                self._examples |= {"train": select(whole, kept), "val": select(whole, held)}
             elif split == "test" and self.test_sample:
-                self._examples[split] = sample(self._read(split), self.test_sample, self.split_seed)
+                self._examples[split] = self._draw(self._read(split), self.test_sample)
             else:
                 self._examples[split] = self._read(split)
         return self._examples[split]
 
+    def sample(self, split: Split) -> Sequence[Example]:
+        """What to count words and labels in: the whole split, or a seeded part of one that is kept on disk."""
+        examples = self.examples(split)
+        return self._draw(examples, _STORED_SAMPLE) if isinstance(examples, StoredExamples) else examples
+
+    def outlines(self, split: Split) -> Sequence[Outline]:
+        if split not in self._outlines:
+            self._outlines[split] = outlines(self.examples(split))
+        return self._outlines[split]
+
     def aspects(self) -> Aspects:
         """The names in the training data, its held-out share included."""
-        examples = self.examples("train") + ([] if "val" in self.sources else self.examples("val"))
-        return Aspects.commonest(names_in(example.replace(aspects=None, segments=()) for example in examples))
+        splits: list[Split] = ["train"] if "val" in self.sources else ["train", "val"]
+        return Aspects.commonest(name for s in splits for own in self.outlines(s) for name in own.plan + own.absent)
 
-    def check(self, aspects: Aspects) -> None:
-        """Read every split, so that a mistake in any of them shows before training does."""
-        for split in self.sources:
-            for example in self.examples(split):
-                aspects.respell(example)
+    def check(self, aspects: Aspects, splits: Iterable[Split] | None = None) -> None:
+        """Read every split, so that a mistake in any of them shows before the work starts."""
+        for split in splits or self.sources:
+            first_with = {
+                own.plan + own.request: index for index, own in reversed(list(enumerate(self.outlines(split))))
+            }
+            for index in sorted(first_with.values()):
+                aspects.respell(self.examples(split)[index])
 
-    def encoded(self, split: Split, encoder: Encoder) -> list[list[Encoded]]:
+    def encoded(self, split: Split, encoder: Encoder) -> Targets:
         """A split as `encoder` encodes it, which is done once."""
-        if split not in self._encoded or self._encoded[split][0] is not encoder:
-            self._encoded[split] = encoder, encoder(self.examples(split))
+        if split not in self._encoded or self._encoded[split][0] != encoder.fingerprint:
+            self._encoded[split] = encoder.fingerprint, _encode(self.examples(split), encoder)
         return self._encoded[split][1]
+
+    def chunks(self, split: Split) -> "Chunks":
+        return Chunks(self.examples(split), _EVALUATION_CHUNK * (self.trainer.world_size if self.trainer else 1))
 
     def spec(self) -> dict[str, Any]:
         """The settings to store with a model. Examples that were given in memory are not among them."""
-        settings = ("batch_size", "max_tokens", "val_share", "test_sample", "split_seed")
+        settings = (
+            "columns",
+            "encoding",
+            "batch_size",
+            "max_tokens",
+            "val_share",
+            "test_sample",
+            "split_seed",
+            "in_memory_mb",
+        )
         return to_spec(self._storable | {name: getattr(self, name) for name in settings})
 
     def setup(self, stage: str) -> None:
         if self.trainer is not None and stage == "fit":
             # An epoch's batches are planned when its loader is made.
             self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
+            # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
+            self.seed = self.trainer.strategy.broadcast(torch.initial_seed())
+            self._position = None
 
-    def train_dataloader(self) -> DataLoader[Batch]:
+    def state_dict(self) -> dict[str, Any]:
+        """Where training stands, for a checkpoint."""
+        if self._position is None:
+            return {}
+        epoch, batches = self._position
+        return {"seed": str(self.seed), "epoch": epoch, "batches": batches.done}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if state_dict:
+            self.seed, self._resumed = int(state_dict["seed"]), state_dict
+
+    def train_dataloader(self) -> Epoch:
         assert self.trainer is not None
-        # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
-        generator = random.Random(f"{torch.initial_seed()} {self.trainer.current_epoch}")
-        items = self._training_items(self.trainer.current_epoch)
-        return self._batches(items, generator, self.trainer.accumulate_grad_batches)
+        epoch, accumulation = self.trainer.current_epoch, self.trainer.accumulate_grad_batches
+        batches = self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", accumulation)
+        if self._resumed.get("epoch") == epoch:
+            batches.done = self._resumed["batches"]
+        self._position = epoch, batches
+        return batches
 
-    def val_dataloader(self) -> DataLoader[Batch] | list[DataLoader[Batch]]:
+    def val_dataloader(self) -> Epoch | list[Epoch]:
         if not self.examples("val"):
             return []
-        return self._batches(self.encoded("val", self._encoder()), random.Random(self.split_seed), accumulation=1)
+        return self._epoch(self.encoded("val", self._encoder()), str(self.split_seed), accumulation=1)
 
-    def test_dataloader(self) -> DataLoader[list[Example]]:
-        return self._chunks("test")
+    def test_dataloader(self) -> "Chunks":
+        return self.chunks("test")
 
-    def predict_dataloader(self) -> DataLoader[list[Example]]:
-        return self._chunks("predict")
+    def predict_dataloader(self) -> "Chunks":
+        return self.chunks("predict")
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch.to(device, non_blocking=device.type == "cuda") if isinstance(batch, Batch) else batch
 
-    def _read(self, split: Split) -> list[Example]:
+    def _read(self, split: Split) -> Sequence[Example]:
         origin = "test" if split == "predict" and split not in self.sources else split
         if origin not in self.sources:
             raise InputError(f"There is no {split} data. Set data.{split}, as in --data.{split} FILE.")
         source = self.sources[origin]
-        examples = read_source(source)
+        examples = self._open(source)
         name = source if isinstance(source, Path) else f"The {split} data"
-        usable = examples if split == "predict" else [example for example in examples if example.summary]
+        usable = examples if split == "predict" else with_summaries(examples)
         if not usable:
             raise InputError(f"{name}: no example has a 'summary'." if examples else f"{name} holds no examples.")
         if left := len(examples) - len(usable):
+            self.without_summary[split] = left
             log.warning(f"{name}: {left} of {len(examples)} examples have no summary, and are left out.")
         return usable
+
+    def _open(self, source: Source) -> Sequence[Example]:
+        corpus = Table(source, columns=self.columns, encoding=self.encoding) if isinstance(source, Path) else source
+        if isinstance(corpus, Corpus) and _can_be_stored(corpus):
+            files = [file for file in corpus.files() if file.is_file()]
+            if sum(map(text_size, files)) > self.in_memory_mb * 2**20:
+                return StoredExamples.open(files, to_spec(corpus), iter_source(corpus))
+        return read_source(source, columns=self.columns, encoding=self.encoding)
 
     def _encoder(self) -> Encoder:
         assert self.trainer is not None
         return cast(Encoder, self.trainer.lightning_module.encoder)
 
-    def _training_items(self, epoch: int) -> list[list[Encoded]]:
+    def _draw(self, examples: Sequence[Example], size: int) -> list[Example]:
+        return [examples[index] for index in sample(len(examples), size, self.split_seed)]
+
+    def _training_targets(self, epoch: int) -> Targets:
         source = self.sources.get("train")
         if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
-            held = {identity(example) for example in self.examples("val")}
-            return self._encoder()([e for e in read_source(fresh) if e.summary and identity(e) not in held])
+            held = {own.documents for own in self.outlines("val")}
+            return _encode(
+                [e for e in read_source(fresh) if e.summary and outline(e).documents not in held], self._encoder()
+            )
         return self.encoded("train", self._encoder())
 
-    def _batches(self, items: list[list[Encoded]], generator: random.Random, accumulation: int) -> DataLoader[Batch]:
-        batches = Epoch(
-            items,
-            generator,
+    def _epoch(self, targets: Targets, seed: str, accumulation: int) -> Epoch:
+        assert self.trainer is not None
+        return Epoch(
+            targets,
+            seed,
             batch_size=self.batch_size,
             max_tokens=self.max_tokens,
             request_dropout=self._encoder().request_dropout,
-            accumulation=accumulation,
+            share=Share(accumulation, self.trainer.global_rank, self.trainer.world_size),
         )
-        return DataLoader(batches, batch_size=None)
 
-    def _chunks(self, split: Split) -> DataLoader[list[Example]]:
-        return DataLoader(cast(Any, self.examples(split)), batch_size=_EVALUATION_CHUNK, collate_fn=list)
+
+@dataclass
+class Chunks:
+    """Lists of examples in input order, the same on every process. The model shares them out and batches them."""
+
+    examples: Sequence[Example]
+    size: int
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.examples) / self.size)
+
+    def __iter__(self) -> Iterator[list[Example]]:
+        examples = iter(self.examples)
+        return (list(itertools.islice(examples, self.size)) for _ in range(len(self)))
+
+
+def _encode(examples: Sequence[Example], encoder: Encoder) -> Targets:
+    if isinstance(examples, StoredExamples):
+        return examples.encoded(encoder)
+    return Targets.of([item for example in progress(examples, "Encoding") for item in encoder.items(example)])
 
 
 def _can_be_stored(source: Source) -> bool:

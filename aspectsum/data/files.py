@@ -16,15 +16,16 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from aspectsum.data.example import lower_keys
+from aspectsum.data.limits import MAX_CHARACTERS
 from aspectsum.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Record = tuple[int, dict[str, Any]]
 
 STDIN = "-"
-MAX_CHARACTERS = 20_000_000
 # JSON may spend six characters on one.
 _MAX_LINE = 6 * MAX_CHARACTERS
+_COMPRESSION = 4
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -51,6 +52,11 @@ def suffix_of(path: PathLike) -> str:
         with open_bytes(path) as file:
             return Path(file.name).suffix.lower()
     return suffix_of(Path(path).stem) if suffix in _UNPACKERS else suffix
+
+
+def text_size(path: Path) -> int:
+    """About how many bytes a file unpacks to."""
+    return path.stat().st_size * (_COMPRESSION if path.suffix.lower() in _UNPACKERS else 1)
 
 
 @contextmanager

@@ -1,20 +1,37 @@
 """Holding examples back."""
 
+import hashlib
 import random
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
 
 
-def identity(example: Example) -> int:
-    """Equal for examples with the same documents, in whatever order, case or spacing."""
-    return hash(frozenset(" ".join(text.casefold().split()) for text in example.documents))
+class Outline(NamedTuple):
+    """What splitting and checking need of an example: little enough to hold for a corpus of any size.
+
+    Attributes:
+        documents: Sorted digests, equal for the same documents in whatever order, case or spacing.
+    """
+
+    documents: tuple[int, ...]
+    plan: tuple[str, ...]
+    absent: tuple[str, ...]
+    request: tuple[str, ...]
+    has_summary: bool
 
 
-def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
-    """The examples to train on, and a seeded share of them to validate on. Those of one identity stay together."""
-    keys = list(map(identity, examples))
+def outline(example: Example) -> Outline:
+    texts = (b" ".join(text.casefold().encode().split()) for text in example.documents)
+    digests = {int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True) for text in texts}
+    return Outline(tuple(sorted(digests)), example.plan, example.absent, example.aspects or (), bool(example.summary))
+
+
+def hold_out(outlines: Sequence[Outline], share: float, seed: int) -> tuple[list[int], list[int]]:
+    """The indices to train on, and a seeded share to validate on. Examples with the same documents stay together."""
+    keys = [own.documents for own in outlines]
     groups = list(dict.fromkeys(keys))
     if share and len(groups) < 2:
         raise InputError(
@@ -23,11 +40,9 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list
         )
     size = min(max(1, round(share * len(groups))), len(groups) - 1) if share else 0
     held = set(random.Random(seed).sample(groups, size))
-    pairs = list(zip(examples, keys, strict=True))
-    return [e for e, key in pairs if key not in held], [e for e, key in pairs if key in held]
+    return [n for n, key in enumerate(keys) if key not in held], [n for n, key in enumerate(keys) if key in held]
 
 
-def sample(examples: Sequence[Example], size: int, seed: int) -> list[Example]:
-    """A seeded choice of at most `size` examples, in their order."""
-    chosen = random.Random(seed).sample(range(len(examples)), min(size, len(examples)))
-    return [examples[index] for index in sorted(chosen)]
+def sample(count: int, size: int, seed: int) -> list[int]:
+    """A seeded choice of at most `size` of `count` indices, in their order."""
+    return sorted(random.Random(seed).sample(range(count), min(size, count)))

@@ -16,14 +16,16 @@ class Hypotheses:
     """The live hypotheses of a search.
 
     Attributes:
-        tokens: (rows, beams, max_tokens + 1). The start token, then `length` written tokens, then filler.
-        length: (1,), how many tokens each has written.
+        tokens: (rows, beams, steps + 1). The start token, then `length` tokens, then filler.
+        length: (1,), how many steps have been taken.
         rows: (rows,), each row's index in the batch. Finished rows are dropped as the search goes on.
+        written: (rows, 1), how many of the tokens are the summary's: all, unless a request stands before it.
     """
 
     tokens: Tensor
     length: Tensor
     rows: Tensor
+    written: Tensor
 
 
 class Constraint(Configurable, ABC):
@@ -62,14 +64,15 @@ class MinLength(Constraint):
         self.end = end
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
-        log_probs[..., self.end].masked_fill_(hypotheses.length < self.length, -torch.inf)
+        log_probs[..., self.end].masked_fill_(hypotheses.written < self.length, -torch.inf)
 
 
 class NoRepeatNgram(Constraint):
-    """No run of `size` tokens twice."""
+    """No run of `size` tokens twice, unless one of them is `exempt`."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, exempt: range = range(0)) -> None:
         self.size = size
+        self.exempt = exempt
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         tokens, size = hypotheses.tokens, self.size
@@ -80,17 +83,19 @@ class NoRepeatNgram(Constraint):
         current = ngrams.index_select(2, begun.clamp(0, ngrams.size(2) - 1))
         complete = torch.arange(ngrams.size(2), device=tokens.device) < begun
         repeats = (ngrams[..., :-1] == current[..., :-1]).all(dim=-1) & complete
+        if self.exempt:
+            repeats &= ((ngrams < self.exempt.start) | (ngrams >= self.exempt.stop)).all(dim=-1)
         log_probs.scatter_add_(-1, ngrams[..., -1], torch.where(repeats, -torch.inf, 0.0))
 
 
-class Opening(Constraint):
-    """`token` at `position`, at no cost."""
+class Forced(Constraint):
+    """Each row begins with its `tokens`, at no cost. They are (rows, tokens), and end in at least one -1."""
 
-    def __init__(self, position: int, token: int) -> None:
-        self.position = position
-        self.token = token
+    def __init__(self, tokens: Tensor) -> None:
+        self.tokens = tokens
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
-        due = hypotheses.length == self.position
-        log_probs += torch.where(due, -torch.inf, 0.0)
-        log_probs[..., self.token].masked_fill_(due, 0)
+        due = self.tokens[hypotheses.rows].index_select(1, hypotheses.length.clamp(max=self.tokens.size(1) - 1))
+        due = due[..., None].expand(-1, log_probs.size(1), -1)  # (rows, beams, 1)
+        log_probs += torch.where(due >= 0, -torch.inf, 0.0)
+        log_probs.scatter_(-1, due.clamp(min=0), log_probs[..., :1].where(due < 0, 0))

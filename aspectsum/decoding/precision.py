@@ -23,7 +23,7 @@ _CALLS_BEFORE_PACKING = 32
 
 def resolve(precision: Precision, device: torch.device) -> Precision:
     """What "auto" stands for on `device`, here and now."""
-    if precision == "int8" and not _has_onednn(device):
+    if precision == "int8" and not has_onednn(device):
         raise InputError("The precision int8 needs an x86 CPU. Use auto, or load the model with device='cpu'.")
     if precision != "auto":
         return precision
@@ -38,7 +38,7 @@ def inference_twin(network: M, precision: Precision) -> M:
     replacements: dict[int, object] = {id(buffer): buffer.to(dtype) for buffer in _floating_buffers(network)}
     replacements |= {id(weight): nn.Parameter(weight.detach().to(dtype), False) for weight in network.parameters()}
     twin = copy.deepcopy(network, replacements).eval()
-    if _has_onednn(next(network.parameters()).device) and (precision != "bf16" or _has_onednn_bf16()):
+    if has_onednn(next(network.parameters()).device) and (precision != "bf16" or _has_onednn_bf16()):
         for module in list(twin.modules()):
             for name, child in module.named_children():
                 if type(child) is nn.Linear:
@@ -100,7 +100,7 @@ def _floating_buffers(network: nn.Module) -> list[Tensor]:
     return [buffer for buffer in network.buffers() if buffer.is_floating_point()]
 
 
-def _has_onednn(device: torch.device) -> bool:
+def has_onednn(device: torch.device) -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 

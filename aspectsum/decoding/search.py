@@ -2,14 +2,16 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from aspectsum.decoding.constraints import Ban, Constraint, Hypotheses, MinLength, NoRepeatNgram, Opening
+from aspectsum.decoding.constraints import Ban, Constraint, Forced, Hypotheses, MinLength, NoRepeatNgram
+from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.settings import Decoding
 from aspectsum.decoding.step import Step
 
@@ -23,7 +25,7 @@ _DROP_SHARE = 0.2
 
 @dataclass
 class Found:
-    """A finished hypothesis: its tokens after the start token, and its length-penalized log-probability."""
+    """A finished hypothesis: its tokens after the start token and prefix, and its length-penalized log-probability."""
 
     tokens: list[int]
     score: float
@@ -34,12 +36,14 @@ class Beams:
     """The state of a search. Each tensor has a first dimension of rows, and is only ever changed in place.
 
     Attributes:
-        tokens: (rows, beams, max_tokens + 1) of the live hypotheses.
+        tokens: (rows, beams, steps + 1) of the live hypotheses.
         scores: (rows, beams) their log-probabilities, best first. An empty slot has -inf.
         origins: (rows, beams) the beam of the step before that each continues.
         finished_tokens, finished_scores: The same for the finished ones. Their tokens are padded with -1.
         done: (rows,) True once no live hypothesis is expected to beat the finished ones.
         rows: (rows,) each row's index in the batch.
+        lead: (rows, 1) the length of its prefix.
+        limits: (rows, 1) the most tokens after that.
     """
 
     tokens: Tensor
@@ -49,38 +53,51 @@ class Beams:
     finished_scores: Tensor
     done: Tensor
     rows: Tensor
+    lead: Tensor
+    limits: Tensor
 
     @classmethod
-    def begin(cls, rows: int, beams: int, max_tokens: int, start: int, device: torch.device) -> Self:
-        tokens = torch.full((rows, beams, max_tokens + 1), start, device=device)
+    def begin(cls, lead: Tensor, limits: Tensor, beams: int, start: int) -> Self:
+        rows, device = len(limits), limits.device
+        tokens = torch.full((rows, beams, int((lead + limits).max()) + 1), start, device=device)
         empty = torch.full((rows, beams), -torch.inf, device=device)
         scores = empty.clone()
         scores[:, 0] = 0  # all beams begin alike, so only one may be continued
         origins = torch.zeros((rows, beams), dtype=torch.long, device=device)
         done = torch.zeros(rows, dtype=torch.bool, device=device)
-        return cls(tokens, scores, origins, tokens.clone(), empty, done, torch.arange(rows, device=device))
+        return cls(
+            tokens, scores, origins, tokens.clone(), empty, done, torch.arange(rows, device=device), lead, limits
+        )
 
     def select(self, rows: Tensor) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def results(self, n_best: int) -> Iterator[tuple[int, list[Found]]]:
         tokens, scores = self.finished_tokens[:, :n_best, 1:].tolist(), self.finished_scores[:, :n_best].tolist()
-        for row, own_tokens, own_scores in zip(self.rows.tolist(), tokens, scores, strict=True):
+        for row, [lead], own_tokens, own_scores in zip(
+            self.rows.tolist(), self.lead.tolist(), tokens, scores, strict=True
+        ):
             pairs = zip(own_tokens, own_scores, strict=True)
-            yield row, [Found([t for t in ids if t >= 0], score) for ids, score in pairs if score > -math.inf]
+            yield row, [Found([t for t in ids[lead:] if t >= 0], score) for ids, score in pairs if score > -math.inf]
 
 
-def beam_search(step: Step, rows: int, settings: Decoding, device: torch.device) -> list[list[Found]]:
-    """For each row its `n_best` hypotheses, best first; fewer if the constraints allow no more."""
-    assert settings.max_tokens is not None
-    constraints = _constraints(step, settings, device)
-    beams = Beams.begin(rows, settings.beams, settings.max_tokens, step.start, device)
+def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: torch.device) -> list[list[Found]]:
+    """For each row its `n_best` hypotheses, best first; fewer if the constraints allow no more.
+
+    Args:
+        limits: Each row's `max_tokens`.
+    """
+    prefix = torch.zeros(len(limits), 0, dtype=torch.long, device=device) if step.prefix is None else step.prefix
+    lead = (prefix >= 0).sum(dim=1, keepdim=True)
+    beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings.beams, step.start)
+    constraints = _constraints(step, prefix, beams, settings)
+    steps = beams.tokens.size(2) - 1
     length = torch.zeros(1, dtype=torch.long, device=device)
     replay = _replay(step, settings, device)
     stride = _GRAPH_STRIDE if replay else _EAGER_STRIDE
     found: dict[int, list[Found]] = {}
-    for written in range(1, settings.max_tokens + 1):
-        horizon = min(stride * math.ceil(written / stride), settings.max_tokens)
+    for written in range(1, steps + 1):
+        horizon = min(stride * math.ceil(written / stride), steps)
         one_step = functools.partial(advance, step, beams, length, horizon, constraints, settings)
         if replay:
             replay(one_step, shape=(len(beams.rows), horizon))
@@ -96,7 +113,7 @@ def beam_search(step: Step, rows: int, settings: Decoding, device: torch.device)
                 beams = beams.select(live)
                 step.keep(live)
     found.update(beams.results(settings.n_best))
-    return [found[row] for row in range(rows)]
+    return [found[row] for row in range(len(limits))]
 
 
 def advance(
@@ -106,7 +123,7 @@ def advance(
     width = settings.beams
     log_probs = step(beams.tokens.index_select(2, length)[..., 0], beams.origins, length, horizon)
     for constraint in constraints:
-        constraint(log_probs, Hypotheses(beams.tokens, length, beams.rows))
+        constraint(log_probs, Hypotheses(beams.tokens, length, beams.rows, length - beams.lead))
 
     # Twice the beams, so that enough stay live even if every beam's best token is the end.
     gains, choices = log_probs.topk(min(2 * width, log_probs.size(-1)))  # (rows, beams, choices)
@@ -114,8 +131,9 @@ def advance(
     origins, chosen = best // gains.size(-1), choices.flatten(1).gather(1, best)
     length += 1
     tokens = _take(beams.tokens, origins).index_copy_(2, length, chosen[..., None])
-    ends = (chosen == step.end) | (length == settings.max_tokens)
-    penalty = length.float() ** settings.length_penalty
+    written = length - beams.lead  # (rows, 1)
+    ends = ((chosen == step.end) & (written > 0)) | (written == beams.limits)
+    penalty = written.clamp(min=1).float() ** settings.length_penalty
 
     # A hypothesis finishes only if it would have been among the beams.
     finishing = (ends & ~beams.done[:, None])[:, :width]
@@ -131,7 +149,7 @@ def advance(
     beams.scores.copy_(live_scores)
 
     worst = finished_scores[:, -1]
-    beams.done |= live_scores[:, 0] / penalty <= worst
+    beams.done |= live_scores[:, 0] / penalty[:, 0] <= worst
     if settings.early_stopping:
         beams.done |= worst > -torch.inf
 
@@ -159,13 +177,21 @@ def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | No
     return Replay() if settings.cuda_graph and step.static and device.type == "cuda" else None
 
 
-def _constraints(step: Step, settings: Decoding, device: torch.device) -> list[Constraint]:
-    constraints: list[Constraint] = [Ban(step.banned, device)]
+def _constraints(step: Step, prefix: Tensor, beams: Beams, settings: Decoding) -> list[Constraint]:
+    constraints: list[Constraint] = [Ban(step.banned, prefix.device)]
+    if step.markers:
+        constraints.append(FollowRequest(step.markers, step.end, beams.limits, len(step.opening)))
     if settings.min_tokens:
         constraints.append(MinLength(settings.min_tokens, step.end))
     if settings.no_repeat_ngram:
-        constraints.append(NoRepeatNgram(settings.no_repeat_ngram))
-    return [*constraints, *settings.constraints, *(Opening(*pair) for pair in enumerate(step.opening))]
+        constraints.append(NoRepeatNgram(settings.no_repeat_ngram, step.markers.tokens if step.markers else range(0)))
+    constraints += settings.constraints
+    if prefix.size(1) or step.opening:
+        forced = pad(prefix, (0, len(step.opening) + 1), value=-1)
+        for offset, token in enumerate(step.opening):
+            forced.scatter_(1, beams.lead + offset, token)
+        constraints.append(Forced(forced))
+    return constraints
 
 
 def _take(tokens: Tensor, beams: Tensor) -> Tensor:

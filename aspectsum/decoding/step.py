@@ -2,8 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from torch import Tensor
+
+
+@dataclass
+class Markers:
+    """The tokens that open the parts of a summary.
+
+    Attributes:
+        tokens: One for each aspect.
+        request: (rows, parts), those that each row is to write, padded with -1.
+        blank: The tokens that stand for white space alone, which do not fill a part.
+    """
+
+    tokens: range
+    request: Tensor
+    blank: Sequence[int]
 
 
 class Step(ABC):
@@ -12,16 +28,20 @@ class Step(ABC):
     Attributes:
         start: The token that the decoder reads first.
         end: The token that finishes a summary.
+        prefix: (rows, tokens), padded with -1: what the decoder reads next. It is no part of the summary.
         opening: The tokens that every summary begins with.
         banned: The tokens that are not written after those.
+        markers: If the network writes any.
         static: Whether a call can be replayed as a CUDA graph: for one `horizon`, it runs the same
             operations on the same tensors, changes its state only in place, and never waits for the device.
     """
 
     start: int
     end: int
+    prefix: Tensor | None = None
     opening: Sequence[int] = ()
     banned: Sequence[int] = ()
+    markers: Markers | None = None
     static = False
 
     @abstractmethod

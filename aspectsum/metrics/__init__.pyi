@@ -1,4 +1,5 @@
 from .base import SummaryMetric as SummaryMetric
+from .detection import Absence as Absence
 from .detection import Detection as Detection
 from .segmentation import Segmentation as Segmentation
 from .structure import Structure as Structure

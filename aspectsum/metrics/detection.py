@@ -32,3 +32,23 @@ class Detection(Metric):
             totals = {"precision": predicted, "recall": present, "f1": (predicted + present) / 2}
             scores |= {f"{average}_{name}": 100 * (correct / n.clamp(min=0.5)).mean() for name, n in totals.items()}
         return scores
+
+
+class Absence(Metric):
+    """The two errors of leaving requested aspects out, from 0 to 100, had every aspect been requested."""
+
+    full_state_update = False
+    counts: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_state("counts", torch.zeros(2, 2, dtype=torch.float64), dist_reduce_fx="sum")
+
+    def update(self, left_out: Tensor, present: Tensor, known: Tensor) -> None:
+        """Each is (examples, aspects) and boolean. Only the known decisions count."""
+        cases = torch.stack([~present, present]) & known
+        self.counts += torch.stack([cases & (left_out == present), cases], dim=1).sum(dim=(2, 3))
+
+    def compute(self) -> dict[str, Tensor]:
+        rates = zip(("absent_but_written", "present_but_left_out"), self.counts, strict=True)
+        return {name: 100 * errors / cases for name, (errors, cases) in rates if cases}

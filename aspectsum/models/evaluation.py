@@ -2,28 +2,36 @@
 
 import copy
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
+import torch
 from torchmetrics import Metric
 
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.text import sentences
 from aspectsum.errors import InputError, refuse_misspelling
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.metrics.detection import Detection
+from aspectsum.metrics.detection import Absence, Detection
 from aspectsum.metrics.segmentation import Segmentation
+from aspectsum.metrics.structure import Structure
 from aspectsum.metrics.summaries import Focus, Length, Rouge
+from aspectsum.models.encoding import aspect_labels
 from aspectsum.models.inference import Inference
-from aspectsum.models.segmentation import score_words
+from aspectsum.models.processes import gather, share_out
 
 if TYPE_CHECKING:
-    from aspectsum.models.summarizer import Summarizer
+    from aspectsum.models.system import System
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, SummaryMetric]:
     """The default metrics, with `changes` added, replacing or, where None, removed by name."""
-    defaults = {"rouge": Rouge(), "length": Length(), "focus": Focus()}
+    defaults = {"rouge": Rouge(), "length": Length(), "structure": Structure(), "focus": Focus()}
     for name, metric in changes.items():
         if metric is None:
             refuse_misspelling("metrics", name, defaults)
@@ -32,83 +40,106 @@ def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, Summ
     return {name: metric for name, metric in (defaults | dict(changes)).items() if metric is not None}
 
 
+def warn_of_cuts(cuts: Sequence[int]) -> None:
+    """`cuts` has each input's tokens that did not fit."""
+    if count := sum(map(bool, cuts)):
+        log.warning(f"{count} of {len(cuts)} inputs are cut to max_source_tokens, by {sum(cuts)} tokens.")
+
+
 class Evaluation:
     """One run over a split.
 
     Every example is summarized twice: with the reference's labels as the request ("given_plan"), and with
     no request ("own_plan"). The first is told much of the answer, so the two are never mixed.
 
+    Several processes share the model's work, and then each scores all of it. So no example counts twice,
+    and a metric need not know of them.
+
     Attributes:
         summaries: What the model wrote for each plan, in input order.
         cuts: For each example, the tokens of its documents that did not fit.
     """
 
-    def __init__(self, model: "Summarizer") -> None:
+    def __init__(self, model: "System") -> None:
         self.model = model
         self.summaries: dict[str, list[Summary]] = {}
         self.cuts: list[int] = []
-        self._metrics: dict[str, list[SummaryMetric]] = {}
-        self._detection: dict[str, Detection] = {}
-        self._segmentation: dict[str, Segmentation] = {}
+        self._rows: dict[str, Sequence[Metric]] = {}
 
     def update(self, given: Sequence[Example]) -> None:
         inference = self.model.inference()
-        inference.report_cuts = False  # they are counted once, below
-        examples = [self.model.encoder.aspects.respell(example) for example in given]
-        self.cuts += [self.model.encoder.codec.read(example.documents).cut for example in examples]
+        examples = list(map(inference.aspects.respell, given))
         labelled = [example for example in examples if example.plan]
-        if labelled and self.model.facts.takes_requests:
-            asked = [example.replace(aspects=example.plan) for example in labelled]
-            self._score("given_plan", inference.summarize(asked, absent="write"), asked)
-        unasked = [example.replace(aspects=None) for example in examples]
-        self._score("own_plan", inference.summarize(unasked, absent="write"), unasked)
-        if labelled and inference.can_detect:
+        if inference.can_write or self.model.extraction:
+            if labelled and inference.takes_requests:
+                self._score("given_plan", inference, [example.replace(aspects=example.plan) for example in labelled])
+            self._score("own_plan", inference, [example.replace(aspects=None) for example in examples])
+        if labelled and inference.detector:
             self._score_detection(inference, labelled)
-        if inference.can_segment:
-            self._score_segmentation(inference, [e for e in examples if len(_segment_aspects(e)) > 1])
+        cuts = {key: cut for own in gather(inference.cuts, self.model._trainer) for key, cut in own.items()}
+        self.cuts += [cuts.get(example.documents, 0) for example in examples]
+        if inference.can_segment and (segmented := [e for e in examples if len(_segment_aspects(e)) > 1]):
+            self._score_segmentation(inference, segmented)
 
     def scores(self) -> dict[str, float]:
         """By names such as "own_plan/rouge1", "own_plan/battery/rouge1" and "detection/probe/micro_f1"."""
-        rows: dict[str, Sequence[Metric]] = {**self._metrics}
-        rows |= {f"detection/{name}": [metric] for name, metric in self._detection.items()}
-        rows |= {f"segmentation/{name}": [metric] for name, metric in self._segmentation.items()}
         return {
             f"{row}/{name}": float(value)
-            for row, metrics in rows.items()
+            for row, metrics in self._rows.items()
             for metric in metrics
             for name, value in metric.compute().items()
         }
 
-    def _score(self, plan: str, summaries: list[Summary], examples: Sequence[Example]) -> None:
-        if plan not in self._metrics:
-            self._metrics[plan] = copy.deepcopy(list(self.model.metrics.values()))
-            for metric in self._metrics[plan]:
-                metric.setup(self.model.aspects)
+    def _update(self, row: str, make: Callable[[], Sequence[Metric]], *values: object) -> None:
+        if row not in self._rows:
+            self._rows[row] = make()
+            for metric in self._rows[row]:
+                metric.distributed_available_fn = lambda: False
+        for metric in self._rows[row]:
+            metric.update(*values)
+
+    def _shared(self, work: Callable[[Sequence[Example]], Sequence[T]], examples: Sequence[Example]) -> list[T]:
+        return share_out(work, examples, self.model._trainer)
+
+    def _summary_metrics(self) -> list[SummaryMetric]:
+        metrics = copy.deepcopy(list(self.model.metrics.values()))
+        for metric in metrics:
+            metric.setup(self.model.aspects)
+        return metrics
+
+    def _score(self, plan: str, inference: Inference, examples: Sequence[Example]) -> None:
+        summaries = self._shared(lambda own: inference.summarize(own, "write", self.model.extraction), examples)
         self.summaries.setdefault(plan, []).extend(summaries)
-        for metric in self._metrics[plan]:
-            metric.update(summaries, examples)
+        self._update(plan, self._summary_metrics, summaries, examples)
 
     def _score_detection(self, inference: Inference, examples: Sequence[Example]) -> None:
-        detected = inference.detect([example.replace(aspects=None) for example in examples]) > inference.thresholds
-        present, known = self.model.encoder.labels(examples)
-        predictions = {
-            "probe" if inference.has_probe else "segments": detected,
-            "constant": self.model.probes.constant_prediction().cpu().expand_as(present),
-        }
+        scores = torch.tensor(self._shared(lambda own: inference.detect(own).tolist(), examples))
+        present, known = aspect_labels(examples, inference.aspects, self.model.omitted_aspects)
+        predictions = {inference.detector: scores > inference.thresholds, "constant": inference.constant}
         for name, predicted in predictions.items():
-            self._detection.setdefault(name, Detection(present.size(1))).update(predicted, present, known)
+            self._update(
+                f"detection/{name}", lambda: [Detection(scores.size(1))], predicted.expand_as(present), present, known
+            )
+        if inference.can_rule_out:
+            self._update("absence", lambda: [Absence()], inference.missing(scores), present, known)
 
     def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
         """A segment without an aspect is read, but not scored."""
-        golds = [[Part(part.aspect, each) for part in e.segments for each in sentences(part.text)] for e in examples]
-        texts = score_words(inference, [[part.text for part in gold] for gold in golds], self.model.aspects)
-        for example, gold, text in zip(examples, golds, texts, strict=True):
-            scored = [part.aspect is not None for part in gold]
+        texts = self._shared(
+            lambda own: inference.score_words([[part.text for part in _gold(e)] for e in own], self.model.aspects),
+            examples,
+        )
+        for example, text in zip(examples, texts, strict=True):
+            gold = [part.aspect for part in _gold(example)]
             for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):
                 words = [[among[index] for index in labels] for labels in text.word_labels(among)]
-                columns: tuple[list, ...] = text.sentence_labels(among), words, [part.aspect for part in gold]
-                metric = self._segmentation.setdefault(name, Segmentation())
-                metric.update(*(list(itertools.compress(column, scored)) for column in columns))
+                columns: tuple[list, ...] = text.sentence_labels(among), words, gold
+                scored = (list(itertools.compress(column, gold)) for column in columns)
+                self._update(f"segmentation/{name}", lambda: [Segmentation()], *scored)
+
+
+def _gold(example: Example) -> list[Part]:
+    return [Part(part.aspect, sentence) for part in example.segments for sentence in sentences(part.text)]
 
 
 def _segment_aspects(example: Example) -> list[str]:

@@ -1,13 +1,15 @@
 """What a model takes from its training data, beside its weights."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from aspectsum.data.batch import Encoded
+from aspectsum.data.targets import Sizes
 from aspectsum.decoding import Decoding
 from aspectsum.specs import Record
+
+# By default each part of a long request has room for this many times the mean part.
+_SLACK = 1.5
 
 
 @dataclass
@@ -17,6 +19,7 @@ class Facts(Record):
     Attributes:
         min_tokens: The fewest tokens that one aspect, or an unlabelled summary, took.
         max_tokens: The tokens of the longest target.
+        part_tokens: The mean tokens of a requested part.
         takes_requests: Whether training ever showed a request.
         trained_probes: The probes that a loss has taught.
     """
@@ -24,15 +27,16 @@ class Facts(Record):
     aspects: list[str]
     min_tokens: int = 0
     max_tokens: int = 1
+    part_tokens: float = 0.0
     takes_requests: bool = False
     trained_probes: Sequence[str] = ()
 
-    def learn_from(self, rows: Sequence[Encoded], request_dropout: float, probes: Collection[str]) -> None:
-        lengths = (row.aspect_lengths[row.aspect_lengths > 0] for row in rows)
-        shortest = (np.min(own, initial=len(row.target) - 1) for row, own in zip(rows, lengths, strict=True))
-        self.min_tokens = int(min(shortest))
-        self.max_tokens = max(self.max_tokens, *(len(row.target) for row in rows))
-        self.takes_requests |= request_dropout < 1 and any(len(row.request) for row in rows)
+    def learn_from(self, sizes: Sizes, shows_requests: bool, probes: Collection[str]) -> None:
+        requested = sizes.request > 0
+        self.min_tokens = int(sizes.shortest_part.min())
+        self.max_tokens = max(self.max_tokens, int(sizes.target.max()))
+        self.part_tokens = float(sizes.summary[requested].sum() / max(1, sizes.request.sum()))
+        self.takes_requests |= shows_requests and bool(requested.any())
         self.trained_probes = sorted({*self.trained_probes, *probes})
 
     def complete(self, settings: Decoding) -> Decoding:
@@ -40,3 +44,7 @@ class Facts(Record):
         most = settings.max_tokens or max(self.max_tokens, (settings.min_tokens or 0) + 1)
         least = min(self.min_tokens, most) if settings.min_tokens is None else settings.min_tokens
         return replace(settings, min_tokens=least, max_tokens=most)
+
+    def room_for(self, parts: int) -> int:
+        """The tokens that a request of several parts may need."""
+        return math.ceil(_SLACK * self.part_tokens * parts) if parts > 1 else 0

@@ -1,23 +1,50 @@
 """Which aspect each sentence of a written summary is about."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from torch import Tensor
 
-from aspectsum.data.example import Part
+from aspectsum.data.example import Part, by_aspect, join
 from aspectsum.data.text import sentence_spans
 from aspectsum.models.reading import Reading, Task
 
 
-def label(reading: Reading, tasks: Sequence[Task], memory: Tensor, use_probe: bool) -> list[list[Part]]:
-    """Each task's text as parts. With one aspect asked for, the whole text is about that one."""
+def label(
+    reading: Reading, tasks: Sequence[Task], written: Sequence[Sequence[int]], memory: Tensor, use_probe: bool
+) -> list[list[Part]]:
+    """Each task's tokens as parts: by their markers, by the one aspect that was asked for, or by the decoder probe."""
+    pairs = [(reading.sources[task.index], tokens) for task, tokens in zip(tasks, written, strict=True)]
+    if reading.encoder.codec.markers:
+        return [reading.encoder.parts(source, tokens) for source, tokens in pairs]
+    tasks = [replace(task, text=source.decode(tokens)) for task, (source, tokens) in zip(tasks, pairs, strict=True)]
     asked = [task.request[0] if len(set(task.request)) == 1 else None for task in tasks]
     if all(asked) or not use_probe:
         return [[Part(aspect, task.text)] if task.text else [] for aspect, task in zip(asked, tasks, strict=True)]
     states = reading.network.decoder_states(reading.batch(tasks), memory)
     ramps = reading.probes.summary(states).sigmoid().cpu()  # (tasks, target, aspects)
     return [_by_progress(reading, task, own) for task, own in zip(tasks, ramps, strict=True)]
+
+
+def deal(parts: Sequence[Part], request: Sequence[str]) -> list[Part]:
+    """Parts in the order of `request`, from what was written once for each of its aspects.
+
+    An aspect that is requested several times has its sentences dealt out, and repeats them if it has too few.
+    """
+    texts = {aspect: join(own) for aspect, own in by_aspect(parts).items()}
+    wanted, served = Counter(request), Counter[str]()
+    dealt = []
+    for aspect in filter(texts.__contains__, request):
+        text = texts[aspect]
+        if wanted[aspect] > 1:
+            spans = list(sentence_spans(text))
+            first, after = (len(spans) * turn // wanted[aspect] for turn in (served[aspect], served[aspect] + 1))
+            text = text[spans[first][0] : spans[max(first, after - 1)][1]]
+        served[aspect] += 1
+        dealt.append(Part(aspect, text))
+    return dealt
 
 
 def _by_progress(reading: Reading, task: Task, ramps: Tensor) -> list[Part]:

@@ -12,13 +12,13 @@ from aspectsum.models.storage import SavedModel
 from aspectsum.specs import UntrustedError, from_spec
 
 if TYPE_CHECKING:
-    from aspectsum.models.summarizer import Summarizer
+    from aspectsum.models.system import System
 
 log = logging.getLogger(__name__)
 
 
-def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> "Summarizer":
-    """Open a saved folder or a Lightning checkpoint, of either family, in eval mode. It needs no network.
+def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> "System":
+    """Open a saved folder or a Lightning checkpoint, of any kind of model, in eval mode. It needs no network.
 
     Args:
         trust: The modules outside aspectsum from which the model's classes may be imported. A loss or a
@@ -34,7 +34,7 @@ def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.dev
     return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
 
 
-def unprepared(saved: SavedModel, trust: Collection[str], skipped: dict[str, str]) -> "Summarizer":
+def unprepared(saved: SavedModel, trust: Collection[str], skipped: dict[str, str]) -> "System":
     """A model with the settings of `saved`, but for the losses and metrics that may not be imported."""
     settings: dict[str, Any] = dict(saved.model["init_args"])
     for key in ("losses", "metrics"):

@@ -1,15 +1,21 @@
 """What a model family supplies: a codec between text and tokens, and a network over those tokens."""
 
+import contextlib
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
 from aspectsum.data.batch import Batch, Ids
 from aspectsum.decoding import Step
 from aspectsum.errors import InputError
+from aspectsum.models.lexicon import Lexicon
 
 
 class SourceText(ABC):
@@ -26,6 +32,10 @@ class SourceText(ABC):
         """What the encoder reads for `request`."""
 
     @abstractmethod
+    def ends(self) -> Ids:
+        """Where each of the tokens without a request ends in its document, or 0 if it is not text."""
+
+    @abstractmethod
     def encode(self, summary: str) -> tuple[Ids, Ids]:
         """The tokens of `summary` through the end token, and where each ends in the text (0 if it is not text)."""
 
@@ -35,12 +45,38 @@ class SourceText(ABC):
 
 
 class Codec(ABC):
-    """A family's tokenizer."""
+    """A family's tokenizer.
+
+    Attributes:
+        opening: The tokens that stand before any text, such as BART's `<s>`.
+        markers: The token that opens a part of each aspect, if there are such.
+        lexicon: Tells which sentences to keep of documents that do not fit. The base model sets it.
+    """
 
     max_source_tokens: int
+    opening: Sequence[int] = ()
+    markers = range(0)
+    lexicon = Lexicon({})
 
     @abstractmethod
     def read(self, documents: Sequence[str]) -> SourceText: ...
+
+    @abstractmethod
+    def count(self, sentences: Sequence[str]) -> list[int]:
+        """The tokens of each."""
+
+    @abstractmethod
+    def is_unknown(self, tokens: Ids) -> np.ndarray:
+        """Which of a source's tokens stand for something that the vocabulary lacks."""
+
+    @property
+    def passage_tokens(self) -> int:
+        """The most tokens of one text that the encoder reads together."""
+        return self.max_source_tokens
+
+    def room(self, request: Sequence[str]) -> int:
+        """The most tokens that the decoder could write for `request`."""
+        return sys.maxsize
 
 
 @dataclass
@@ -59,14 +95,15 @@ class Network(nn.Module, ABC):
     Attributes:
         hidden_size: The width of the encoder's and the decoder's states.
         reads_request: Whether the encoder's states depend on the request.
-        positions: The longest sequence that it can take, if there is a limit.
-        scores_words: What `word_scores` needs: the source alone, or a written summary too. None if it has none.
+        positions: The longest sequence that its decoder can take, if there is a limit.
+        scores_words: What `word_scores` needs: the source alone, or a written summary too. "probe" leaves the
+            scoring to the encoder probe, and None means that words cannot be scored.
     """
 
     hidden_size: int
     reads_request: bool
     positions: int | None = None
-    scores_words: Literal["source", "summary"] | None = None
+    scores_words: Literal["source", "summary", "probe"] | None = None
 
     @abstractmethod
     def encode(self, batch: Batch) -> Tensor:
@@ -92,17 +129,16 @@ class Network(nn.Module, ABC):
         """(batch, source), how much each word is about its row's request. Only where `scores_words` is set."""
         raise NotImplementedError
 
+    def kernels(self, device: torch.device) -> AbstractContextManager:
+        """The context that `encode` and `decode` train in."""
+        return contextlib.nullcontext()
+
+    def fresh_parameters(self) -> list[nn.Parameter]:
+        """Those of a fresh decoder on a pretrained encoder, which need a higher learning rate."""
+        return []
+
     def require_positions(self, **lengths: int | None) -> None:
         """Refuse any of the named settings that asks for a longer sequence than the network can take."""
         for name, length in lengths.items():
             if length and self.positions and length > self.positions:
                 raise InputError(f"{name} is {length}, but the backbone has {self.positions} positions. Lower it.")
-
-
-def share_budget(lengths: Sequence[int], budget: int) -> list[int]:
-    """How many tokens each document keeps: the short ones all, and the others equal shares of the rest."""
-    kept = list(lengths)
-    for served, index in enumerate(sorted(range(len(lengths)), key=lambda index: (lengths[index], -index))):
-        kept[index] = min(lengths[index], budget // (len(lengths) - served))
-        budget -= kept[index]
-    return kept

@@ -2,9 +2,10 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import torch
 from torch import nn
@@ -12,6 +13,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
 
 from aspectsum.errors import require_at_least, require_one_of
+from aspectsum.models.network import Network
 
 OptimizerName = Literal["adamw", "adagrad"]
 
@@ -24,12 +26,38 @@ _LONGEST_WARMUP = 200
 
 
 @dataclass(frozen=True)
+class Roles:
+    """What each parameter of a network is, by its name. It is noted early, since FSDP flattens the parameters."""
+
+    by_name: Mapping[str, str]
+
+    @classmethod
+    def find(cls, network: Network) -> Self:
+        fresh = set(network.fresh_parameters())
+        return cls(
+            {
+                f"network.{name}": "fresh_" * (weight in fresh) + ("matrices" if weight.dim() > 1 else "vectors")
+                for name, weight in network.named_parameters()
+            }
+        )
+
+    def of(self, model: nn.Module) -> dict[str, list[nn.Parameter]]:
+        """The model's parameters by role. The "heads" are those of the probes and the losses."""
+        groups: dict[str, list[nn.Parameter]] = {"matrices": [], "vectors": [], "heads": []}
+        for name, weight in model.named_parameters():
+            role = self.by_name.get(re.sub(r"_(fsdp|checkpoint)_wrapped_module\.", "", name), "heads")
+            groups.setdefault(role, []).append(weight)
+        return groups
+
+
+@dataclass(frozen=True)
 class Optimization:
     """`Summarizer` describes the settings."""
 
     optimizer: OptimizerName
     learning_rate: float
     probe_learning_rate: float
+    decoder_learning_rate: float
     weight_decay: float
     warmup_steps: int | None
     linear_decay: bool
@@ -39,13 +67,16 @@ class Optimization:
         require_one_of(_OPTIMIZERS, optimizer=self.optimizer)
         require_at_least(0, **{name: value for name, value in vars(self).items() if name != "optimizer"})
 
-    def make_optimizer(self, network: nn.Module, heads: Iterable[nn.Parameter], fused: bool) -> Optimizer:
-        """`heads` are the parameters of the probes and the losses, which start untrained."""
-        groups = [
-            {"params": [p for p in network.parameters() if p.dim() > 1], "weight_decay": self.weight_decay},
-            {"params": [p for p in network.parameters() if p.dim() <= 1]},
-            {"params": list(heads), "lr": self.probe_learning_rate},
-        ]
+    def make_optimizer(self, parameters: Mapping[str, list[nn.Parameter]], fused: bool) -> Optimizer:
+        """`parameters` are by role. Whatever starts untrained has a rate of its own."""
+        settings = {
+            "matrices": {"weight_decay": self.weight_decay},
+            "vectors": {},
+            "heads": {"lr": self.probe_learning_rate},
+            "fresh_matrices": {"lr": self.decoder_learning_rate, "weight_decay": self.weight_decay},
+            "fresh_vectors": {"lr": self.decoder_learning_rate},
+        }
+        groups = [{"params": own, **settings[role]} for role, own in parameters.items()]
         fused = fused and self.optimizer == "adamw"
         return _OPTIMIZERS[self.optimizer](groups, lr=self.learning_rate, weight_decay=0.0, fused=fused or None)
 

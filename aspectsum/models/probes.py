@@ -1,7 +1,11 @@
 """The three linear probes of SALAS, which every model family has."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
+
+Pooling = Literal["mean", "smooth_max"]
 
 # A present aspect falls below its floor at most this often on the validation data.
 _FLOOR_MISS_RATE = 0.05
@@ -21,14 +25,26 @@ class Probes(nn.Module):
     thresholds: Tensor
     floors: Tensor
 
-    def __init__(self, hidden_size: int, aspects: int) -> None:
+    def __init__(self, hidden_size: int, aspects: int, pooling: Pooling = "mean") -> None:
         super().__init__()
+        self.pooling = pooling
         self.document = _Probe(hidden_size, aspects)
         self.summary = _Probe(hidden_size, aspects)
         self.consistency = _Probe(hidden_size, aspects)
         self.register_buffer("prior", torch.full((aspects,), 0.5))
         self.register_buffer("thresholds", torch.full((aspects,), 0.5))
         self.register_buffer("floors", torch.zeros(aspects))
+
+    def read_documents(self, states: Tensor, mask: Tensor) -> Tensor:
+        """φ's logits, (batch, aspects), from the encoder's (batch, source, hidden).
+
+        φ is linear, so the mean of its logits is φ of the mean state, h_doc. The smooth maximum, log mean exp,
+        is not in the paper: it lets one sentence decide however long the documents are.
+        """
+        logits, tokens = self.document(states), mask.sum(dim=1, keepdim=True)
+        if self.pooling == "mean":
+            return logits.where(mask[..., None], 0).sum(dim=1) / tokens
+        return logits.where(mask[..., None], -torch.inf).logsumexp(dim=1) - tokens.log()
 
     @torch.no_grad()
     def start_at_prior(self, present: Tensor, known: Tensor) -> None:
@@ -60,9 +76,10 @@ class Probes(nn.Module):
             self.floors.copy_(torch.minimum(lowest.where(present.any(dim=0), self.prior / 2), self.thresholds))
         return (logits.abs() > _SATURATED_LOGIT).float().mean()
 
-    def constant_prediction(self) -> Tensor:
-        """(aspects,) the one answer for all documents that has the best micro-F1 on the training data."""
-        return self.prior > best_threshold(self.prior, self.prior)
+
+def constant_prediction(prior: Tensor) -> Tensor:
+    """(aspects,) the one answer for all documents that has the best micro-F1, given each aspect's share of them."""
+    return prior > (best_threshold(prior, prior) if len(prior) else 0)
 
 
 def best_threshold(scores: Tensor, truth: Tensor) -> float:
@@ -73,11 +90,6 @@ def best_threshold(scores: Tensor, truth: Tensor) -> float:
     below = torch.cat([scores[1:], scores.new_zeros(1)])
     best = f1.where(scores > below, 0).argmax()  # no cut runs between equal scores
     return float(scores[best] + below[best]) / 2
-
-
-def mean_state(states: Tensor, mask: Tensor) -> Tensor:
-    """h_doc: (batch, hidden), the mean of (batch, source, hidden) over the real tokens."""
-    return states.float().where(mask[..., None], 0).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
 class _Probe(nn.Module):

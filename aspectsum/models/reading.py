@@ -11,7 +11,7 @@ from aspectsum.data.batch import Batch, collate
 from aspectsum.data.example import Example, Part, View
 from aspectsum.models.encoding import ExampleEncoder
 from aspectsum.models.network import Network, SourceText
-from aspectsum.models.probes import Probes, mean_state
+from aspectsum.models.probes import Probes
 
 
 @dataclass
@@ -48,17 +48,17 @@ class Reading:
         """The encoder's states for `batch`, which is made of `tasks`."""
         if self.network.reads_request and batch.request.size(1):
             return self.network.encode(batch)
-        return self._plain_states[[task.index for task in tasks], : batch.source.size(1)]
+        return self.plain_states[[task.index for task in tasks], : batch.source.size(1)]
 
     @cached_property
     def probabilities(self) -> Tensor:
         """(inputs, aspects), from the encoder probe."""
-        return self.probes.document(mean_state(self._plain_states, self._plain.source_mask)).sigmoid()
+        return self.probes.read_documents(self.plain_states, self._plain.source_mask).sigmoid()
 
     @cached_property
     def _plain(self) -> Batch:
         return self.batch([Task(index) for index in range(len(self.examples))])
 
     @cached_property
-    def _plain_states(self) -> Tensor:
+    def plain_states(self) -> Tensor:
         return self.network.encode(self._plain)

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 
 from aspectsum.data.files import PathLike
 from aspectsum.errors import InputError, located
+from aspectsum.models.formats import FORMAT, migrate, require_known
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 CHECKPOINT_KEY = "aspectsum"
 _HEADER = "aspectsum.json"
 _WEIGHTS = "weights.safetensors"
@@ -69,7 +69,7 @@ class SavedModel:
     def from_checkpoint(cls, checkpoint: Mapping[str, Any]) -> Self:
         if CHECKPOINT_KEY not in checkpoint:
             raise InputError("this checkpoint was not saved by aspectsum.")
-        header = _current(checkpoint[CHECKPOINT_KEY])
+        header = migrate(checkpoint[CHECKPOINT_KEY])
         return cls(header["model"], header["data"], header["facts"], header["assets"], checkpoint["state_dict"])
 
     @classmethod
@@ -77,11 +77,13 @@ class SavedModel:
         if not (folder / _HEADER).exists():
             hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / _HEADER).exists() else ""
             raise InputError(f"this folder has no {_HEADER}, so it is not a saved model.{hint}")
-        header = _current(json.loads((folder / _HEADER).read_bytes()))
+        header = json.loads((folder / _HEADER).read_bytes())
+        require_known(header)
         assets = {name: (folder / f"{Path(name).name}.json").read_text("utf-8") for name in header["assets"]}
+        header = migrate(header | {"assets": assets})
         weights = safetensors.torch.load_file(folder / _WEIGHTS)
         weights |= {name: weights[original] for name, original in header["tied"].items()}
-        return cls(header["model"], header["data"], header["facts"], assets, weights)
+        return cls(header["model"], header["data"], header["facts"], header["assets"], weights)
 
     def header(self) -> dict[str, Any]:
         """All but the weights."""
@@ -143,14 +145,6 @@ def _tied(weights: Mapping[str, Tensor]) -> dict[str, str]:
     first: dict[tuple[int, torch.Size], str] = {}
     originals = {name: first.setdefault((t.data_ptr(), t.shape), name) for name, t in weights.items() if t.numel()}
     return {name: original for name, original in originals.items() if name != original}
-
-
-def _current(header: dict[str, Any]) -> dict[str, Any]:
-    if header["format"] > FORMAT:
-        raise InputError(
-            f"this model has format {header['format']}, and this aspectsum reads up to {FORMAT}. Upgrade aspectsum."
-        )
-    return header
 
 
 def _free_name(folder: Path) -> Path:

@@ -1,7 +1,12 @@
 """The forward pass, the losses and the optimizer: the part of the base model that learns."""
 
+import contextlib
+import random
+from collections.abc import Iterator
+from typing import Any
+
 import torch
-from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
@@ -10,38 +15,37 @@ from aspectsum.data.batch import Batch, collate
 from aspectsum.errors import InputError
 from aspectsum.losses import ModelOutput
 from aspectsum.losses.objective import Objective
-from aspectsum.models.facts import Facts
 from aspectsum.models.network import Network
-from aspectsum.models.optimization import Optimization
-from aspectsum.models.probes import Probes, mean_state
+from aspectsum.models.optimization import Optimization, Roles
+from aspectsum.models.probes import Probes
+from aspectsum.models.processes import gather, is_sharded
+from aspectsum.models.system import System
 from aspectsum.models.twins import TwinCache
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
 
 
-def require_one_device(trainer: Trainer) -> None:
-    if trainer.world_size > 1:
-        raise InputError("aspectsum runs on one device. Set trainer.devices to 1.")
-
-
-class Training(LightningModule):
+class Training(System):
     """`Summarizer` makes these attributes."""
 
     network: Network
     probes: Probes
     losses: Objective
     optimization: Optimization
-    facts: Facts
+    roles: Roles
     twins: TwinCache
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._validation_labels: list[tuple[Tensor, Tensor, Tensor]] = []
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if isinstance(strategy := self.trainer.strategy, DDPStrategy):
+            # A probe with no loss, or an aspect's own weights, may get no gradient.
+            strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
 
     def forward(self, batch: Batch) -> ModelOutput:
-        memory = self.network.encode(batch)
-        decoded = self.network.decode(batch, memory)
+        with self.network.kernels(self.device):
+            memory = self.network.encode(batch)
+            decoded = self.network.decode(batch, memory)
         return ModelOutput(
             encoder_states=memory,
             encoder_mask=batch.source_mask,
@@ -52,54 +56,84 @@ class Training(LightningModule):
             summary_logits=self.probes.summary(decoded.states),
             consistency_logits=self.probes.consistency(decoded.states),
             attention=decoded.attention,
-            probe_documents=lambda: self.probes.document(self._document_states(batch, memory)),
+            probe_documents=lambda: self._document_logits(batch, memory),
         )
 
-    def _document_states(self, batch: Batch, memory: Tensor) -> Tensor:
-        """h_doc. A request names the very aspects that φ is to find, so rows with one are read again without."""
-        states = mean_state(memory, batch.source_mask)
+    def _document_logits(self, batch: Batch, memory: Tensor) -> Tensor:
+        """A request names the very aspects that φ is to find, so rows whose states have one are read again without."""
+        logits = self.probes.read_documents(memory, batch.source_mask)
         requested = [index for index, row in enumerate(batch.rows) if len(row.request)]
-        if self.network.reads_request and requested:
-            plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device)
-            states[requested] = mean_state(self.network.encode(plain), plain.source_mask)
-        return states
+        if self._trainer and is_sharded(self.trainer):  # every process must run the same layers
+            requested = list(range(len(batch)))
+        if not (self.network.reads_request and requested):
+            return logits
+        plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device, non_blocking=True)
+        with self.network.kernels(self.device):
+            again = self.probes.read_documents(self.network.encode(plain), plain.source_mask)
+        return logits.index_copy(0, torch.tensor(requested).to(self.device, non_blocking=True), again)
 
     def compute_loss(self, output: ModelOutput, batch: Batch) -> Tensor:
         """This batch's part of the loss of its optimizer step. Override it to change what is trained."""
         values = self.losses(output, batch)
         for name, value in values.items():
-            self._log(name, value, batch.counts[self.losses.active[name].mean_over])
+            self._log(name, value, batch.counts[self.losses.active[name].mean_over] * (not batch.filler))
         return self.losses.share_of_step(values, batch)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.twins.clear()
-        loss = self.compute_loss(self(batch), batch)
+        with self._seeded(index):
+            loss = self.compute_loss(self(batch), batch)
         if index % _FINITE_CHECK_INTERVAL == 0:
             self._require_finite(loss, "The loss")
-        loss = loss * self.trainer.accumulate_grad_batches  # Lightning divides by it
-        self._log("loss", loss, len(batch))
+        # Lightning divides by the first, and DDP by the second.
+        loss = loss * (0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size)
+        self._log("loss", loss, len(batch) * (not batch.filler))
         return loss
+
+    @contextlib.contextmanager
+    def _seeded(self, index: int) -> Iterator[None]:
+        """Dropout follows from the seed, the batch and the rank alone, so a resumed run draws what it would have."""
+        seed = random.Random(f"{self._data().seed} {self.current_epoch} {index} {self.global_rank}").getrandbits(63)
+        gpus = [self.device] if self.device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
+            torch.default_generator.manual_seed(seed)
+            if gpus:
+                torch.cuda.manual_seed(seed)
+            yield
+
+    def on_validation_start(self) -> None:
+        self._require_prepared()
+        self._sums: dict[str, list[tuple[Tensor, int]]] = {}
+        self._labels: list[tuple[Tensor, Tensor, Tensor]] = []
 
     def validation_step(self, batch: Batch) -> None:
         output = self(batch)
         self.compute_loss(output, batch)
+        if batch.filler:
+            return
         tokens = batch.counts["tokens"]
         # Apart from the losses, so that no change to them changes which checkpoint is the best.
         self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
         if "document" in self.facts.trained_probes:
-            self._validation_labels.append((output.document_logits, batch.document_aspects, batch.known_aspects))
+            self._labels.append((output.document_logits, batch.document_aspects, batch.known_aspects))
 
     def on_validation_epoch_end(self) -> None:
-        batches, self._validation_labels = self._validation_labels, []
+        """The means are exact, and the same on every process."""
+        sums = {name: (float(sum(v * n for v, n in own)), sum(n for _, n in own)) for name, own in self._sums.items()}
+        labels = [tuple(tensor.cpu() for tensor in batch) for batch in self._labels]
+        gathered = gather((sums, labels), self.trainer)
+        for name in dict.fromkeys(name for own, _ in gathered for name in own):
+            total, count = map(sum, zip(*(own[name] for own, _ in gathered if name in own), strict=True))
+            self.log(f"val/{name}", total / count, prog_bar=name == "nll")
+        batches = [batch for _, own in gathered for batch in own]
         if batches and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
-            logits, present, known = map(torch.cat, zip(*batches, strict=True))
+            logits, present, known = (torch.cat(column).to(self.device) for column in zip(*batches, strict=True))
             self.log("val/probe_saturation", self.probes.calibrate(logits, present, known))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        heads = [weight for name, weight in self.named_parameters() if not name.startswith("network.")]
         # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
         fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
-        optimizer = self.optimization.make_optimizer(self.network, heads, fused)
+        optimizer = self.optimization.make_optimizer(self.roles.of(self), fused)
         steps = self.trainer.estimated_stepping_batches
         schedule = self.optimization.make_schedule(optimizer, steps if steps > 0 else float("inf"))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
@@ -110,20 +144,30 @@ class Training(LightningModule):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: str | None = None,
     ) -> None:
-        """Lightning's own clipping refuses a fused optimizer under mixed precision."""
+        """Lightning's own clipping refuses a fused optimizer under mixed precision, and a norm under FSDP."""
         limit = self.optimization.max_grad_norm if gradient_clip_val is None else gradient_clip_val
         if limit and gradient_clip_algorithm == "value":
             torch.nn.utils.clip_grad_value_(self.parameters(), limit)
+        elif limit and is_sharded(self.trainer):
+            sharded: Any = self.trainer.model
+            sharded.clip_grad_norm_(limit)
         elif limit:
             torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
+        super().on_save_checkpoint(checkpoint)
+
     def _log(self, name: str, value: Tensor, count: int) -> None:
-        if self._trainer is not None and count:
-            split = "train" if self.training else "val"
-            self.log(f"{split}/{name}", value, batch_size=count, prog_bar=name in ("loss", "nll"))
+        if self._trainer is None or not count:
+            return
+        if self.trainer.training:
+            self.log(f"train/{name}", value, batch_size=count, prog_bar=name == "loss")
+        elif self.trainer.validating or self.trainer.sanity_checking:
+            self._sums.setdefault(name, []).append((value.detach().double(), count))
 
     def _require_finite(self, values: Tensor, what: str) -> None:
-        if not values.isfinite().all():
+        if not all(gather(bool(values.isfinite().all()), self._trainer)):
             raise InputError(
                 f"{what} is not finite at step {self.global_step}, so training stops; earlier checkpoints are "
                 "intact. Lower the learning rate, or use the precision bf16-mixed or 32-true."

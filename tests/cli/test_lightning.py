@@ -136,7 +136,7 @@ def test_a_second_run_keeps_the_first_ones_model(cli, config):
     ("arguments", "cause"),
     [
         (["--data.train", "nothing.jsonl"], "nothing.jsonl: No such file"),
-        (["--data.test", "run.yaml"], "run.yaml, line 1: not JSON"),
+        (["--data.test", "run.yaml"], "run.yaml: no example has a 'summary'"),
         (["--data.batch_size", "0"], "batch_size must be at least 1"),
         (["--data.batch_size", "many"], "data.batch_size"),
         (["--model.learning_rat", "1"], "learning_rat"),
@@ -147,7 +147,6 @@ def test_a_second_run_keeps_the_first_ones_model(cli, config):
         (["--monitor", "val/nothing", "--mode", "min"], "val/nothing is not logged"),
         (["--monitor", "val/likelihood"], "--mode"),
         (["--trainer.accelerator", "abacus"], "abacus"),
-        (["--trainer.devices", "2"], "one device"),
         (["--trainer.val_check_interval", "500"], "val_check_interval"),
     ],
 )

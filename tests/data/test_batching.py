@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from aspectsum import AspectDataModule, Example, InputError, Salas
 from aspectsum.data.batching import Epoch, group_by_length
-from aspectsum.data.splitting import hold_out
-from aspectsum.models.network import share_budget
+from aspectsum.data.splitting import hold_out, outline
+from aspectsum.data.targets import Targets
+from aspectsum.models.encoding import ExampleEncoder
+from aspectsum.models.selection import share_budget
 from tests.toys import prepared, quiet_trainer, toy_examples
 
 
@@ -39,17 +41,18 @@ def test_every_document_gets_a_share_of_the_budget(lengths, budget):
 def test_examples_with_the_same_documents_stay_in_one_split():
     pairs = [([f"a {n}", "b"], ["B", f"a  {n}"]) for n in range(20)]
     examples = [Example(documents, "s", id=n) for n, pair in enumerate(pairs) for documents in pair]
-    train, val = hold_out(examples, 0.25, seed=0)
+    outlines = list(map(outline, examples))
+    train, val = hold_out(outlines, 0.25, seed=0)
     assert (len(train), len(val)) == (30, 10)
-    assert {e.id for e in train}.isdisjoint(e.id for e in val)
-    assert val == hold_out(examples, 0.25, seed=0)[1] != hold_out(examples, 0.25, seed=1)[1]
+    assert {examples[n].id for n in train}.isdisjoint(examples[n].id for n in val)
+    assert val == hold_out(outlines, 0.25, seed=0)[1] != hold_out(outlines, 0.25, seed=1)[1]
 
 
 def test_training_draws_each_reference_and_drops_some_requests(bart):
     examples = [Example("d", {"price": ["Low.", "It is fair."]})]
-    items = prepared(Salas(bart), examples).encoder(examples)
-    epochs = (Epoch(items, random.Random(n), batch_size=1, max_tokens=99, request_dropout=0.5) for n in range(40))
-    assert len({(epoch[0].target.size(1), epoch[0].request.size(1)) for epoch in epochs}) == 4
+    targets = Targets.of(prepared(Salas(bart), examples).encoder.items(examples[0]))
+    epochs = (Epoch(targets, str(n), batch_size=1, max_tokens=99, request_dropout=0.5) for n in range(40))
+    assert len({(batch.target.size(1), batch.request.size(1)) for [batch] in epochs}) == 4
 
 
 def test_text_is_read_and_encoded_once_and_each_epoch_has_a_new_order(bart, monkeypatch):
@@ -59,7 +62,8 @@ def test_text_is_read_and_encoded_once_and_each_epoch_has_a_new_order(bart, monk
         def on_train_batch_start(self, batch, index):
             seen[self.current_epoch] += [row.plain_source.tobytes() for row in batch.rows]
 
-    monkeypatch.setattr("aspectsum.models.encoding.progress", lambda items, _: encoded.extend(items) or items)
+    items = ExampleEncoder.items
+    monkeypatch.setattr(ExampleEncoder, "items", lambda self, example: encoded.append(example) or items(self, example))
     quiet_trainer(max_epochs=2).fit(Recording(bart), AspectDataModule(lambda: reads.append(1) or toy_examples(30)))
     assert (len(reads), len(encoded)) == (1, 30)
     assert seen[0] != seen[1]

@@ -47,7 +47,7 @@ def theirs(network, batch, settings):
 @pytest.fixture(scope="module", params=["bart", "t5"])
 def erratic(request):
     """A random model whose hypotheses depend on the source, and end at many different lengths."""
-    model = prepared(Salas(request.getfixturevalue(request.param))).eval()
+    model = prepared(Salas(request.getfixturevalue(request.param), markers=False)).eval()
     backbone = model.network.model
     with torch.no_grad():
         backbone.lm_head.weight = torch.nn.Parameter(torch.randn_like(backbone.lm_head.weight) * 0.7)
@@ -84,15 +84,15 @@ def test_the_output_depends_on_neither_the_batch_nor_the_order(erratic):
 
 def test_step_by_step_scores_are_the_teacher_forced_ones(erratic):
     batch = batch_of(erratic, toy_examples(3))
-    torch.testing.assert_close(
-        stepwise_log_probs(erratic.network, batch), erratic(batch).log_probs(), atol=1e-4, rtol=1e-4
-    )
+    stepwise, forced = stepwise_log_probs(erratic.network, batch), erratic(batch).log_probs()
+    torch.testing.assert_close(stepwise[batch.target_mask], forced[batch.target_mask], atol=1e-4, rtol=1e-4)
 
 
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.integers(1, 4))
 def test_exactly_the_tokens_that_would_repeat_an_ngram_are_banned(written, size):
     log_probs, tokens = torch.zeros(1, 1, 3), torch.tensor([[written + [0] * (10 - len(written))]])
-    NoRepeatNgram(size)(log_probs, Hypotheses(tokens, torch.tensor([len(written) - 1]), torch.tensor([0])))
+    length = torch.tensor([len(written) - 1])
+    NoRepeatNgram(size)(log_probs, Hypotheses(tokens, length, torch.tensor([0]), length[None]))
     seen = [written[start : start + size] for start in range(len(written) - size + 1)]
     assert log_probs.isinf().flatten().tolist() == [[*written, token][-size:] in seen for token in range(3)]
 

@@ -53,7 +53,7 @@ def test_no_gradient_flows_through_the_target_of_l3(bart):
 
 
 def test_without_the_probes_loss_and_gradients_are_those_of_transformers(backbone):
-    model = prepared(Salas(backbone, losses=NO_PROBES))
+    model = prepared(Salas(backbone, losses=NO_PROBES, markers=False))
     batch = batch_of(model, toy_examples(6))
     ours = model.compute_loss(model(batch), batch)
     peer = transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone)

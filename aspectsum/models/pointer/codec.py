@@ -1,6 +1,5 @@
 """Text to and from word ids. A source's unknown words get ids of their own after the vocabulary's."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,8 +8,9 @@ import numpy as np
 
 from aspectsum.data.batch import Ids
 from aspectsum.data.text import Span, split_words, word_spans
-from aspectsum.models.network import Codec, SourceText, share_budget
+from aspectsum.models.network import Codec, SourceText
 from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
+from aspectsum.models.selection import by_importance
 
 _STOPS = ".!?"
 
@@ -23,21 +23,34 @@ class WordCodec(Codec):
     def read(self, documents: Sequence[str]) -> SourceText:
         return _WordSource(self, documents)
 
+    def is_unknown(self, tokens: Ids) -> np.ndarray:
+        return tokens >= len(self.vocabulary)
+
+    def count(self, sentences: Sequence[str]) -> list[int]:
+        return [len(split_words(sentence)) for sentence in sentences]
+
 
 class _WordSource(SourceText):
     def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:
         self.vocabulary = vocabulary = codec.vocabulary
         self.documents = documents
-        words = [split_words(document) for document in documents]
-        self.kept = share_budget([len(own) for own in words], codec.max_source_tokens)
-        self.cut = sum(map(len, words)) - sum(self.kept)
-        lowered = [word.lower() for own, kept in zip(words, self.kept, strict=True) for word in own[:kept]]
+        words = [word for document in documents for word in split_words(document)]
+        self.cut = max(0, len(words) - codec.max_source_tokens)
+        self.kept: Sequence[int] = range(len(words))
+        if self.cut:
+            ends = [np.array([end for _, end in word_spans(document)]) for document in documents]
+            self.kept = sorted(by_importance(documents, ends, codec.max_source_tokens, codec.lexicon).tolist())
+            words = [words[index] for index in self.kept]
+        lowered = list(map(str.lower, words))
         unknown = dict.fromkeys(word for word in lowered if word not in vocabulary.ids)
         self.extra = {word: id for id, word in enumerate(unknown, start=len(vocabulary))}
         self.ids = self._look_up(lowered)
 
     def tokens(self, request: Sequence[str]) -> Ids:
         return self.ids
+
+    def ends(self) -> Ids:
+        return np.array([end for _, (_, end) in self._places], dtype=np.int32)
 
     def encode(self, summary: str) -> tuple[Ids, Ids]:
         spans = word_spans(summary)
@@ -97,5 +110,5 @@ class _WordSource(SourceText):
 
     @cached_property
     def _places(self) -> list[tuple[str, Span]]:
-        pairs = zip(self.documents, self.kept, strict=True)
-        return [(text, span) for text, kept in pairs for span in itertools.islice(word_spans(text), kept)]
+        places = [(text, span) for text in self.documents for span in word_spans(text)]
+        return [places[index] for index in self.kept]

@@ -19,7 +19,7 @@ from aspectsum.models.summarizer import Summarizer
 class PointerGenerator(Summarizer):
     """A BiLSTM that copies from its source, trained from scratch, and steered by aspect mechanisms."""
 
-    fixed_settings = ("mechanisms", "vocabulary_size", "min_word_count")
+    fixed_settings = (*Summarizer.fixed_settings, "mechanisms", "vocabulary_size", "min_word_count")
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class PointerGenerator(Summarizer):
             coverage: Let attention see what it has covered, and add the coverage loss. Also one step at a time.
             continuation: Favour the source words that continue the last ones written. It is not in the papers.
             dropout: On embeddings and on the output state.
-            max_source_tokens: The documents are cut to this many words and signs, with a share for each.
+            max_source_tokens: Of documents with more words and signs, the most relevant sentences are read.
             max_target_tokens: Training cuts a longer target.
             view: Write one sequence for each aspect, or all the parts of a summary as one.
             learning_rate: The network's peak learning rate.

@@ -1,87 +1,150 @@
 """Any encoder-decoder of transformers, as a Network."""
 
-from collections.abc import Collection, Sequence
+import contextlib
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, pad
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
 from aspectsum.data.batch import Batch
 from aspectsum.decoding import Step
+from aspectsum.decoding.step import Markers
 from aspectsum.models.network import Decoded, Network
-from aspectsum.models.salas.bart import BartStep
 from aspectsum.models.salas.cached import CachedStep
+from aspectsum.models.salas.codec import SubwordCodec
+from aspectsum.models.salas.cpu import CpuKernels
+from aspectsum.models.salas.packing import Layout
 
-# One source of this many tokens keeps a CPU busy, so at inference it is read alone, with no padding.
+# One window of this many tokens keeps a CPU busy, so at inference it is read alone, with no padding.
 _FILLS_A_CPU = 256
 
 
+@dataclass
+class Sequences:
+    """What the decoder is taught: each row's prefix, the start token, and its target.
+
+    Attributes:
+        tokens: (batch, length + 1). The decoder reads all but the last.
+        layout: Of the tokens that it reads.
+        places: (batch, target), the steps that predict the target.
+    """
+
+    tokens: Tensor
+    layout: Layout
+    places: Tensor
+
+    def at_target(self, values: Tensor) -> Tensor:
+        """From (batch, length, ...) to (batch, target, ...)."""
+        rows = torch.arange(len(values), device=values.device)[:, None]
+        return values[rows, self.places.clamp(max=values.size(1) - 1)]
+
+
 class Backbone(Network):
-    """
-    Args:
-        opening: The tokens that every summary begins with.
-        text_tokens: The tokens that stand for text. No other is written, but for the end token.
-    """
+    """Runs through transformers' own forward and cache. A long source is encoded window by window."""
 
-    reads_request = True
+    scores_words = "probe"
 
-    def __init__(self, model: PreTrainedModel, opening: Sequence[int], text_tokens: Collection[int]) -> None:
+    def __init__(self, model: PreTrainedModel, codec: SubwordCodec) -> None:
         super().__init__()
         self.model: Any = model
-        self.hidden_size = model.config.hidden_size
+        self.config: Any = model.config.decoder if model.config.model_type == "encoder-decoder" else model.config
+        self.hidden_size = self.config.hidden_size
         self.start: int = model.config.decoder_start_token_id
-        self.end: int = model.config.eos_token_id
-        self._has_own_step = model.config.model_type == "bart"
-        self.opening = list(opening)
-        self.banned = sorted(set(range(model.config.vocab_size)).difference(text_tokens, [self.end]))
-        self.positions = getattr(model.config, "max_position_embeddings", None)
+        self.end, self.opening, self.markers = codec.end, codec.opening, codec.markers
+        self.window, self.positions, self.has_prefix = codec.window, codec.positions, codec.has_prefix
+        self.reads_request = not codec.has_prefix
+        self.banned = sorted(set(range(self.config.vocab_size)).difference(codec.text_tokens, self.markers, [self.end]))
+        self.blank = codec.blank_tokens() if self.markers else []
+        self.cpu_kernels = True
+
+    def kernels(self, device: torch.device) -> AbstractContextManager:
+        return CpuKernels() if self.cpu_kernels and device.type == "cpu" else contextlib.nullcontext()
+
+    def fresh_parameters(self) -> list[nn.Parameter]:
+        return list(self.model.decoder.parameters()) if self.config is not self.model.config else []
 
     def encode(self, batch: Batch) -> Tensor:
+        rows = source_layout(batch)
+        cuts = [min(self.window, length - first) for length in rows.lengths for first in range(0, length, self.window)]
+        tokens = rows.pack(batch.source)
+        if tokens.is_cpu and not torch.is_grad_enabled() and max(cuts) >= _FILLS_A_CPU:
+            alone = (self.encode_windows(own, Layout([len(own)], rows.device)) for own in tokens.split(cuts))
+            return rows.pad(torch.cat(list(alone)))
+        return rows.pad(self.encode_windows(tokens, Layout(cuts, rows.device)))
+
+    def encode_windows(self, tokens: Tensor, windows: Layout) -> Tensor:
+        """From (tokens,) to (tokens, hidden)."""
         encoder = self.model.get_encoder()
-        if batch.source.is_cpu and not torch.is_grad_enabled() and batch.source.size(1) >= _FILLS_A_CPU:
-            rows = (ids[mask][None] for ids, mask in zip(batch.source, batch.source_mask, strict=True))
-            return pad_sequence([encoder(input_ids=ids).last_hidden_state[0] for ids in rows], batch_first=True)
-        return encoder(input_ids=batch.source, attention_mask=batch.source_mask).last_hidden_state
+        inputs = {"input_ids": windows.pad(tokens), "attention_mask": windows.mask.long()}
+        if hasattr(encoder.config, "attention_window"):  # Longformer and LED would look no further than that
+            inputs["global_attention_mask"] = pad(inputs["attention_mask"][:, :1], (0, max(windows.lengths) - 1))
+        return windows.pack(encoder(**inputs).last_hidden_state)
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
+        sequences = self.sequences(batch)
         output = self.model(
             encoder_outputs=BaseModelOutput(memory),
-            attention_mask=batch.source_mask,
-            decoder_input_ids=self._previous_tokens(batch),
+            attention_mask=batch.source_mask.long(),
+            decoder_input_ids=sequences.tokens[:, :-1].contiguous(),
             output_hidden_states=True,
             use_cache=False,
         )
-        log_probs = output.logits.log_softmax(dim=-1, dtype=torch.float32)  # (batch, target, vocabulary)
-        chosen = log_probs.gather(-1, batch.target[..., None]).squeeze(-1)
-        return Decoded(output.decoder_hidden_states[-1], chosen.where(batch.target_mask, 0), lambda: log_probs)
+        following = sequences.tokens[:, 1:]
+        chosen = -cross_entropy(output.logits.flatten(0, 1), following.flatten(), reduction="none").view_as(following)
+        return Decoded(
+            sequences.at_target(output.decoder_hidden_states[-1]),
+            sequences.at_target(chosen).where(batch.target_mask, 0),
+            lambda: sequences.at_target(output.logits).log_softmax(dim=-1, dtype=torch.float32),
+        )
 
-    def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
-        return self.model.get_decoder()(
-            input_ids=self._previous_tokens(batch),
-            encoder_hidden_states=memory,
-            encoder_attention_mask=batch.source_mask,
-            use_cache=False,
-        ).last_hidden_state
+    def sequences(self, batch: Batch) -> Sequences:
+        prefix = self.prefix(batch)
+        places = (prefix >= 0).sum(dim=1, keepdim=True) + torch.arange(batch.target.size(1), device=prefix.device)
+        tokens = pad(prefix.where(prefix >= 0, 0), (1, batch.target.size(1)), value=self.start)
+        lengths = [
+            len(row.target) + (len(row.request) + 1) * (self.has_prefix and len(row.request) > 0) for row in batch.rows
+        ]
+        tokens = tokens.scatter(1, places + 1, batch.target)[:, : max(lengths) + 1]
+        return Sequences(tokens, Layout(lengths, prefix.device), places)
+
+    def prefix(self, batch: Batch) -> Tensor:
+        """(batch, prefix), padded with -1: the request's markers and the start token again, if there is a request."""
+        if not (self.has_prefix and batch.request.size(1)):
+            return batch.request[:, :0]
+        markers = pad(self._requested_markers(batch), (0, 1), value=-1)
+        count = (markers >= 0).sum(dim=1, keepdim=True)
+        return markers.scatter(1, count, torch.where(count > 0, self.start, -1))
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
-        step: Step
-        if self._has_own_step:
-            step = BartStep(self.model, memory, batch.source_mask, beams, max_tokens)
-        else:
-            step = CachedStep(self.model, memory, batch.source_mask, beams)
+        prefix = self.prefix(batch)
+        step = self.make_step(memory, batch.source_mask, beams, prefix.size(1) + max_tokens)
         step.start, step.end, step.opening, step.banned = self.start, self.end, self.opening, self.banned
+        step.prefix = prefix
+        if self.markers:
+            step.markers = Markers(self.markers, self._requested_markers(batch), self.blank)
         return step
 
+    def make_step(self, memory: Tensor, source_mask: Tensor, beams: int, length: int) -> Step:
+        return CachedStep(self.model, memory, source_mask, beams)
+
     def search_size(self, source: int, beams: int, max_tokens: int) -> int:
-        config = self.model.config
-        layers = getattr(config, "decoder_layers", None) or getattr(
-            config, "num_decoder_layers", config.num_hidden_layers
-        )
-        cached = (source if self._has_own_step else beams * source) + beams * max_tokens
+        config = self.config
+        layers = getattr(config, "decoder_layers", 0) or getattr(config, "num_decoder_layers", config.num_hidden_layers)
+        cached = self.source_copies(beams) * source + beams * max_tokens
         return (2 * layers * cached + 8 * source) * self.hidden_size + 4 * beams * config.vocab_size
 
-    def _previous_tokens(self, batch: Batch) -> Tensor:
-        return torch.nn.functional.pad(batch.target[:, :-1], (1, 0), value=self.start)
+    def source_copies(self, beams: int) -> int:
+        """How often a search holds the source's keys and values."""
+        return beams
+
+    def _requested_markers(self, batch: Batch) -> Tensor:
+        return (batch.request + self.markers.start).where(batch.request >= 0, -1)
+
+
+def source_layout(batch: Batch) -> Layout:
+    return Layout([len(row.source) for row in batch.rows], batch.source.device)

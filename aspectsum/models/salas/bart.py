@@ -1,69 +1,84 @@
-"""BART's decoding step, on transformers' own modules and weights."""
+"""BART with no padding: transformers' own layers and weights, run on packed tokens."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch import Tensor, nn
+from transformers import PreTrainedModel
 
+from aspectsum.data.batch import Batch
 from aspectsum.decoding import Step
+from aspectsum.models.network import Decoded
+from aspectsum.models.salas.backbone import Backbone, Sequences, source_layout
+from aspectsum.models.salas.bart_step import BartStep, embed
+from aspectsum.models.salas.codec import SubwordCodec
+from aspectsum.models.salas.head import target_log_probs
+from aspectsum.models.salas.packing import PACKED_ATTENTION, Kernel, Layout, Packing
 
 
-class BartStep(Step):
-    """Each row's beams share one copy of the source's keys and values, and one cache that is never reordered.
+class BartBackbone(Backbone):
+    """BART, or any encoder with a fresh decoder, which is BART's."""
 
-    The cache has a slot for every position and beam. A hypothesis attends to the slots that its ancestors
-    wrote, so when beams change places only that small mask moves.
-    """
+    def __init__(self, model: PreTrainedModel, codec: SubwordCodec, kernel: Kernel) -> None:
+        super().__init__(model, codec)
+        self.kernel = kernel
+        self.decoder.config._attn_implementation = PACKED_ATTENTION
 
-    static = True
+    @property
+    def decoder(self) -> Any:
+        return (self.model if self.config is self.model.config else self.model.decoder).model.decoder
 
-    def __init__(self, model: Any, memory: Tensor, source_mask: Tensor, beams: int, max_tokens: int) -> None:
-        self.model = model
-        self.decoder = model.get_decoder()
-        self.heads = model.config.decoder_attention_heads
-        rows, _, hidden = memory.shape
-        self.source = [  # for each layer, keys and values of (rows, heads, source, head size)
-            [self._split(project(memory)).contiguous() for project in (cross.k_proj, cross.v_proj)]
-            for cross in (layer.encoder_attn for layer in self.decoder.layers)
-        ]
-        shape = rows, self.heads, max_tokens, beams, hidden // self.heads
-        self.cache = [[memory.new_zeros(shape), memory.new_zeros(shape)] for _ in self.decoder.layers]
-        # Masks are added to the attention scores: 0 where a hypothesis may look, and -inf elsewhere.
-        self.source_mask = source_mask[:, None, None].to(memory.dtype).log()
-        self.ancestry = memory.new_full((rows, beams, max_tokens, beams), -torch.inf)
-        self.own_slot = torch.eye(beams, dtype=memory.dtype, device=memory.device).log()[:, None]
+    def encode_windows(self, tokens: Tensor, windows: Layout) -> Tensor:
+        if self.config is not self.model.config:
+            return super().encode_windows(tokens, windows)
+        encoder = self.model.get_encoder()
+        states = embed(encoder, tokens, windows.positions)[None]
+        for layer in _layers(encoder):
+            states = layer(states, None, packing=self._packing(windows, windows))
+        return states[0]
 
-    def __call__(self, tokens: Tensor, origins: Tensor, position: Tensor, horizon: int) -> Tensor:
-        ancestry = self.ancestry[:, :, :horizon]
-        ancestry.copy_(ancestry.gather(1, origins[..., None, None].expand_as(ancestry)))
-        ancestry.index_copy_(2, position, self.own_slot.expand(len(tokens), -1, -1, -1))
-        visible = ancestry.flatten(2)[:, None]  # (rows, 1, beams, horizon × beams)
+    def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
+        return self._states(self.sequences(batch), source_layout(batch), memory)
 
-        positions = self.decoder.embed_positions
-        states = self.decoder.embed_tokens(tokens) + positions.weight.index_select(0, position + positions.offset)
-        states = self.decoder.layernorm_embedding(states)  # (rows, beams, hidden)
-        for layer, cache, source in zip(self.decoder.layers, self.cache, self.source, strict=True):
-            for slots, project in zip(cache, (layer.self_attn.k_proj, layer.self_attn.v_proj), strict=True):
-                slots.index_copy_(2, position, self._split(project(states))[:, :, None])
-            written = [slots[:, :, :horizon].flatten(2, 3) for slots in cache]
-            states = layer.self_attn_layer_norm(states + self._attend(layer.self_attn, states, written, visible))
-            context = self._attend(layer.encoder_attn, states, source, self.source_mask)
-            states = layer.encoder_attn_layer_norm(states + context)
-            states = layer.final_layer_norm(states + layer.fc2(layer.activation_fn(layer.fc1(states))))
-        return self.model.lm_head(states).add_(self.model.final_logits_bias).log_softmax(-1, dtype=torch.float32)
+    def decode(self, batch: Batch, memory: Tensor) -> Decoded:
+        states = self.decoder_states(batch, memory)
+        weight, bias = self.model.get_output_embeddings().weight, self._logits_bias()
+        targets = Layout([len(row.target) for row in batch.rows], memory.device)
+        chosen = target_log_probs(targets.pack(states), weight, bias, targets.pack(batch.target))
+        return Decoded(states, targets.pad(chosen), lambda: self.log_probs(states))
 
-    def keep(self, rows: Tensor) -> None:
-        self.source_mask, self.ancestry = self.source_mask[rows], self.ancestry[rows]
-        for pair in (*self.source, *self.cache):  # one at a time, so that the old and the new never both exist
-            pair[:] = [tensor.index_select(0, rows) for tensor in pair]
+    def log_probs(self, states: Tensor) -> Tensor:
+        logits = self.model.get_output_embeddings()(states).add_(self._logits_bias())
+        return logits.log_softmax(dim=-1, dtype=torch.float32)
 
-    def _attend(self, attention: Any, states: Tensor, keys_and_values: list[Tensor], mask: Tensor) -> Tensor:
-        """The beams are the queries of one attention problem."""
-        keys, values = keys_and_values
-        context = scaled_dot_product_attention(self._split(attention.q_proj(states)), keys, values, mask)
-        return attention.out_proj(context.transpose(1, 2).flatten(2))
+    def make_step(self, memory: Tensor, source_mask: Tensor, beams: int, length: int) -> Step:
+        return BartStep(self.decoder, self.log_probs, memory, source_mask, beams, length)
 
-    def _split(self, states: Tensor) -> Tensor:
-        """From (rows, length, hidden) to (rows, heads, length, head size)."""
-        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+    def source_copies(self, beams: int) -> int:
+        return 1
+
+    def _states(self, sequences: Sequences, source: Layout, memory: Tensor) -> Tensor:
+        own = sequences.layout
+        states = embed(self.decoder, own.pack(sequences.tokens), own.positions)[None]
+        packed_memory = source.pack(memory)[None]
+        if torch.is_autocast_enabled(memory.device.type):  # once, not twice in each layer
+            packed_memory = packed_memory.to(torch.get_autocast_dtype(memory.device.type))
+        for layer in _layers(self.decoder):
+            states = layer(states, None, packed_memory, packing=self._packing(own, source))
+        return sequences.at_target(own.pad(states[0]))
+
+    def _packing(self, own: Layout, source: Layout) -> Packing:
+        return Packing(own, source, self.kernel if self.training else "auto")
+
+    def _logits_bias(self) -> Tensor:
+        if self.config is self.model.config:
+            return self.model.final_logits_bias[0]
+        return self.decoder.layernorm_embedding.weight.new_zeros(self.config.vocab_size)
+
+
+def _layers(stack: Any) -> Iterator[nn.Module]:
+    """Those that LayerDrop keeps."""
+    return (
+        layer for layer in stack.layers if not (stack.training and stack.layerdrop and torch.rand(()) < stack.layerdrop)
+    )

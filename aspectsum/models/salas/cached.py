@@ -16,7 +16,7 @@ class CachedStep(Step):
         self.model = model
         self.beams = beams
         self.memory = memory.repeat_interleave(beams, dim=0)
-        self.source_mask = source_mask.repeat_interleave(beams, dim=0)
+        self.source_mask = source_mask.repeat_interleave(beams, dim=0).long()
         self.cache: Any = None
 
     def __call__(self, tokens: Tensor, origins: Tensor, position: Tensor, horizon: int) -> Tensor:

@@ -1,32 +1,57 @@
 """Text to and from a backbone's subword tokens.
 
-A source is `<s> document </s> document </s>`, with `<s> battery | price </s></s>` in front if there is a
-request. Only the end token gives it structure, and no text can be encoded as that.
+A source is `<s> document </s> document </s>`, with `<s> battery | price </s></s>` in front if the request goes
+there. One that is longer than a window has `</s> <s>` at each seam. Only special tokens give it structure, and no
+text can be encoded as one of them.
 """
 
+import itertools
 import re
+import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from aspectsum.data.batch import Ids
 from aspectsum.errors import InputError
-from aspectsum.models.network import Codec, SourceText, share_budget
+from aspectsum.models.network import Codec, SourceText
+from aspectsum.models.selection import by_importance
+
+RequestPlace = Literal["prefix", "source"]
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How sequences are put together. It is built into a model, and stored with it.
+
+    Attributes:
+        markers: How many of the tokenizer's last tokens are aspect markers.
+        window: The most tokens that the encoder reads together.
+    """
+
+    markers: int
+    request_in: RequestPlace
+    window: int
 
 
 class SubwordCodec(Codec):
     """
     Attributes:
-        opening: The tokens that the backbone's pretraining put before a text, such as BART's `<s>`.
         end: The end token.
         special: Every token that is not text.
+        positions: The decoder's, if it has a limit.
     """
 
-    def __init__(self, tokenizer_json: str, end: int, max_source_tokens: int) -> None:
+    def __init__(
+        self, tokenizer_json: str, framing: Framing, end: int, positions: int | None, max_source_tokens: int
+    ) -> None:
         self.tokenizer = tokenizer = Tokenizer.from_str(tokenizer_json)
         tokenizer.no_truncation()
         tokenizer.no_padding()
+        size = tokenizer.get_vocab_size()
         special = {id: token.content for id, token in tokenizer.get_added_tokens_decoder().items() if token.special}
         tokenizer.encode_special_tokens = True
         # T5's own vocabulary would still find "</s>" in a text, so each such spelling is cut after its first sign.
@@ -37,42 +62,66 @@ class SubwordCodec(Codec):
         self.opening = sample.ids[: sample.special_tokens_mask.index(0)]
         self.end = end
         self.special = sorted(special)
+        self.text_tokens = sorted(set(range(size)) - set(special))
+        self.markers = range(size - framing.markers, size)
+        self.has_prefix = bool(framing.markers) and framing.request_in == "prefix"
+        self.window = framing.window
+        self.positions = positions
         self.max_source_tokens = max_source_tokens
 
     def read(self, documents: Sequence[str]) -> SourceText:
         return _SubwordSource(self, documents)
 
+    def is_unknown(self, tokens: Ids) -> np.ndarray:
+        return np.isin(tokens, list({*self.special} - {*self.opening, self.end}))
+
+    def count(self, sentences: Sequence[str]) -> list[int]:
+        spaced = [f" {sentence}" for sentence in sentences]
+        return list(map(len, self.tokenizer.encode_batch_fast(spaced, add_special_tokens=False)))
+
+    @property
+    def passage_tokens(self) -> int:
+        return min(self.window, self.max_source_tokens) - len(self.opening) - 1
+
+    def room(self, request: Sequence[str]) -> int:
+        return (self.positions or sys.maxsize) - (len(request) + 1 if request and self.has_prefix else 0)
+
     def tokenize(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def blank_tokens(self) -> list[int]:
+        """The tokens that stand for white space alone."""
+        texts = self.tokenizer.decode_batch([[token] for token in self.text_tokens])
+        return [token for token, text in zip(self.text_tokens, texts, strict=True) if not text.strip()]
 
 
 class _SubwordSource(SourceText):
     def __init__(self, codec: SubwordCodec, documents: Sequence[str]) -> None:
         self.codec = codec
+        self.documents = documents
         encodings = codec.tokenizer.encode_batch_fast(list(documents), add_special_tokens=False)
-        self.documents = [np.array(e.ids[: codec.max_source_tokens], dtype=np.int32) for e in encodings]
-        self.plain = self._join([])
-        self.cut = sum(map(len, encodings)) - int(np.sum(self.plain[len(codec.opening) :] != codec.end))
+        self.all = np.fromiter(itertools.chain.from_iterable([*own.ids, codec.end] for own in encodings), np.int32)
+        self._order: np.ndarray | None = None
+        self.plain = self._frame([])
+        self.cut = int(np.sum(self.all != codec.end) - np.sum(self._is_text(self.plain)))
 
     def tokens(self, request: Sequence[str]) -> Ids:
-        if not request:
-            return self.plain
         codec = self.codec
+        if not request or codec.has_prefix:
+            return self.plain
         names = codec.tokenize(" | ".join(request))
         if 2 * len(names) > codec.max_source_tokens:
             raise InputError(
                 f"A request of {len(request)} aspects takes {len(names)} tokens, which is more than half of "
                 f"max_source_tokens ({codec.max_source_tokens}). Ask for fewer, or raise that setting."
             )
-        return self._join([*codec.opening, *names, codec.end, codec.end])
+        return self._frame([*codec.opening, *names, codec.end, codec.end])
 
-    def _join(self, prompt: list[int]) -> Ids:
-        pieces: list[Sequence[int] | Ids] = [prompt, self.codec.opening]
-        budget = self.codec.max_source_tokens - sum(map(len, pieces))
-        shares = share_budget([len(document) + 1 for document in self.documents[: budget // 2]], budget)
-        for document, share in zip(self.documents, shares, strict=False):
-            pieces += [document[: share - 1], [self.codec.end]]
-        return np.concatenate([np.asarray(piece, dtype=np.int32) for piece in pieces])
+    def ends(self) -> Ids:
+        kept = np.concatenate(self._ends())[self._kept(0)]
+        ends = np.zeros_like(self.plain)
+        ends[self._is_text(self.plain)] = kept[self.all[self._kept(0)] != self.codec.end]
+        return ends
 
     def encode(self, summary: str) -> tuple[Ids, Ids]:
         opening, text = self.codec.opening, self.codec.tokenizer.encode(summary, add_special_tokens=False)
@@ -82,3 +131,29 @@ class _SubwordSource(SourceText):
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.codec.tokenizer.decode(list(tokens))).strip()
+
+    def _frame(self, prompt: list[int]) -> Ids:
+        codec = self.codec
+        tokens = np.concatenate([np.array([*prompt, *codec.opening], np.int32), self.all[self._kept(len(prompt))]])
+        seam = [codec.end, *codec.opening]
+        places = np.arange(codec.window - 1, len(tokens) - 1, codec.window - len(seam))
+        return np.insert(tokens, places.repeat(len(seam)), np.tile(seam, len(places)))
+
+    def _kept(self, prompt: int) -> np.ndarray | slice:
+        """Which of `all` fit after a prompt of this length."""
+        codec = self.codec
+        seams = (codec.max_source_tokens - 1) // codec.window
+        budget = codec.max_source_tokens - seams * (len(codec.opening) + 1) - len(codec.opening) - prompt
+        if len(self.all) <= budget:
+            return slice(None)
+        if self._order is None:
+            self._order = by_importance(self.documents, self._ends(), codec.max_source_tokens, codec.lexicon)
+        return np.sort(self._order[:budget])
+
+    def _ends(self) -> list[Ids]:
+        """For each document, where its tokens end in the text, and 0 for the end token after them."""
+        encodings = self.codec.tokenizer.encode_batch(list(self.documents), add_special_tokens=False)
+        return [np.array([*(end for _, end in own.offsets), 0], dtype=np.int32) for own in encodings]
+
+    def _is_text(self, tokens: Ids) -> np.ndarray:
+        return ~np.isin(tokens, [*self.codec.opening, self.codec.end])

@@ -1,60 +1,78 @@
 """The LightningModule of SALAS."""
 
+import dataclasses
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import torch
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel
-from transformers.initialization import no_init_weights
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Example, ViewName
-from aspectsum.errors import InputError, require_at_least
+from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, SummaryAspects
 from aspectsum.models.network import Codec, Network
+from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
-from aspectsum.models.salas.codec import SubwordCodec
+from aspectsum.models.salas.bart import BartBackbone
+from aspectsum.models.salas.codec import Framing, RequestPlace, SubwordCodec
+from aspectsum.models.salas.packing import Kernel
 from aspectsum.models.summarizer import Summarizer
 
-_NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
+# The window of a backbone with relative positions, whose attention still grows with the square of its length.
+_DEFAULT_WINDOW = 1024
 
 
 class Salas(Summarizer):
     """A pretrained transformer, fine-tuned with three aspect probes and the aspect information loss."""
 
-    fixed_settings = ("backbone", "backbone_config")
+    fixed_settings = (*Summarizer.fixed_settings, "backbone", "backbone_config", "decoder_config")
+    fixed_settings += ("markers", "request_in", "window_tokens")
 
     def __init__(
         self,
         backbone: str = "facebook/bart-base",
         *,
         backbone_config: dict[str, Any] | None = None,
-        max_source_tokens: int = 1024,
+        decoder_config: dict[str, Any] | None = None,
+        markers: bool = True,
+        request_in: RequestPlace = "prefix",
+        max_source_tokens: int = 4096,
+        window_tokens: int | None = None,
         max_target_tokens: int = 512,
         view: ViewName = "joint",
         learning_rate: float = 5e-5,
+        gradient_checkpointing: bool = False,
+        attention: Kernel = "auto",
+        compile: bool = False,
         **settings: Any,
     ) -> None:
         """
         Args:
-            backbone: An encoder-decoder of transformers, by its name on the Hub or its folder.
+            backbone: An encoder-decoder of transformers, or an encoder such as BERT, by its Hub name or its folder.
             backbone_config: Fields of the backbone's configuration to change, such as `dropout`.
-            max_source_tokens: The request and the documents are cut to this, with a share for each document.
+            decoder_config: Fields of BartConfig to change for the fresh decoder that an encoder gets.
+            markers: Open each part with a token for its aspect, so that a summary follows its request exactly.
+            request_in: Where the model reads the request. Without markers it is always in the source.
+            max_source_tokens: Of longer documents, the most relevant sentences are read, and a share of each.
+            window_tokens: The encoder reads this many tokens together. By default, as many as it has positions.
             max_target_tokens: Training cuts a longer target.
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
             learning_rate: The backbone's peak learning rate.
+            gradient_checkpointing: Compute each layer again in the backward pass: far less memory, a third more time.
+            attention: The kernel for BART's packed tokens in training. "varlen" has never run on a GPU.
+            compile: Compile the backbone's layers for training. It has never run on a GPU.
         """
-        super().__init__(
-            max_target_tokens=max_target_tokens,
-            view=view,
-            learning_rate=learning_rate,
-            **settings,
-        )
-        require_at_least(16, max_source_tokens=max_source_tokens)
+        super().__init__(max_target_tokens=max_target_tokens, view=view, learning_rate=learning_rate, **settings)
+        require_at_least(16, max_source_tokens=max_source_tokens, window_tokens=window_tokens)
+        require_one_of(get_args(RequestPlace), request_in=request_in)
+        require_one_of(get_args(Kernel), attention=attention)
         self.backbone = str(backbone)
-        self.backbone_config = backbone_config or {}
-        self.max_source_tokens = max_source_tokens
+        self.backbone_config, self.decoder_config = backbone_config or {}, decoder_config or {}
+        self.markers, self.request_in = markers, request_in
+        self.max_source_tokens, self.window_tokens = max_source_tokens, window_tokens
+        self.gradient_checkpointing, self.attention, self.compiles = gradient_checkpointing, attention, compile
 
     def default_losses(self) -> dict[str, Loss]:
         return {
@@ -65,40 +83,51 @@ class Salas(Summarizer):
         }
 
     def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
-        try:
-            config = AutoConfig.from_pretrained(self.backbone, trust_remote_code=False)
-            if not config.is_encoder_decoder:
-                raise InputError(f"it is a {config.model_type} model, not an encoder-decoder such as BART or T5.")
-            if unknown := self.backbone_config.keys() - {*config.to_dict(), *_NEEDED}:
-                raise InputError(f"its configuration has no field {min(unknown)!r}.")
-            config.update(self.backbone_config)
-            if missing := [name for name in _NEEDED if getattr(config, name, None) is None]:
-                raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
-            model = AutoModelForSeq2SeqLM.from_pretrained(self.backbone, config=config, dtype=torch.float32)
-            tokenizer = AutoTokenizer.from_pretrained(self.backbone, trust_remote_code=False).backend_tokenizer
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot use the backbone {self.backbone!r}: {str(error).splitlines()[0]}") from error
-        assets = {"backbone": model.config.to_json_string(use_diff=False), "tokenizer": tokenizer.to_str()}
-        return assets, *self._wrap(model, assets["tokenizer"])
+        model, tokenizer = pretrained.open_backbone(self.backbone, self.backbone_config, self.decoder_config)
+        marked = aspects.names if self.markers else []
+        pretrained.add_markers(model, tokenizer, marked)
+        positions = pretrained.encoder_positions(model)
+        window = self.window_tokens or positions or _DEFAULT_WINDOW
+        if positions and window > positions:
+            raise InputError(f"window_tokens is {window}, but the backbone has {positions} positions. Lower it.")
+        assets = {
+            "backbone": model.config.to_json_string(use_diff=False),
+            "tokenizer": tokenizer.to_str(),
+            "framing": json.dumps(dataclasses.asdict(Framing(len(marked), self.request_in, window))),
+        }
+        return assets, *self._wrap(model, assets)
 
     def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
-        # Fields such as `attn_implementation` can name code on the Hub, and a saved model must run none.
-        fields = json.loads(
-            assets["backbone"],
-            object_hook=lambda part: {k: v for k, v in part.items() if "implementation" not in k},
-        )
-        config = AutoConfig.for_model(**fields)
-        config.update({name: value for name, value in fields.items() if isinstance(value, bool)})
-        with no_init_weights():
-            model = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32, trust_remote_code=False)
-        return self._wrap(model, assets["tokenizer"])
+        return self._wrap(pretrained.rebuild_backbone(assets["backbone"]), assets)
 
-    def _wrap(self, model: PreTrainedModel, tokenizer_json: str) -> tuple[Codec, Network]:
-        codec = SubwordCodec(tokenizer_json, model.config.eos_token_id, self.max_source_tokens)
-        network = Backbone(model, codec.opening, set(range(codec.tokenizer.get_vocab_size())) - set(codec.special))
+    def on_fit_start(self) -> None:
+        """What only training needs."""
+        network = self.network
+        assert isinstance(network, Backbone)
+        if self.attention == "varlen":
+            _require_varlen(network, self.device, self.trainer.precision)
+        # The backward pass would compute a layer again outside the CPU kernels, and the compiler brings its own.
+        network.cpu_kernels = not (self.gradient_checkpointing or self.compiles)
+        if self.gradient_checkpointing:
+            network.model.gradient_checkpointing_enable({"use_reentrant": False})
+        if self.compiles:
+            for layer in network.modules():
+                if isinstance(layer, GradientCheckpointingLayer):
+                    layer.compile(dynamic=True)
+
+    def _wrap(self, model: Any, assets: Mapping[str, str]) -> tuple[Codec, Network]:
+        framing, positions = Framing(**json.loads(assets["framing"])), pretrained.decoder_positions(model)
+        codec = SubwordCodec(assets["tokenizer"], framing, model.config.eos_token_id, positions, self.max_source_tokens)
+        is_bart = model.get_decoder().config.model_type == "bart"
+        network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
         network.require_positions(
-            max_source_tokens=self.max_source_tokens,
-            max_target_tokens=self.encoding["max_target_tokens"],
-            max_tokens=self.decoding.max_tokens,
+            max_target_tokens=self.encoding["max_target_tokens"], max_tokens=self.decoding.max_tokens
         )
         return codec, network
+
+
+def _require_varlen(network: Backbone, device: torch.device, precision: str) -> None:
+    if not isinstance(network, BartBackbone) or device.type != "cuda" or "16" not in precision:
+        raise InputError("The attention 'varlen' needs BART, a GPU and half precision. Use 'auto'.")
+    if network.config.attention_dropout:
+        raise InputError("The attention 'varlen' has no dropout. Set backbone_config: {attention_dropout: 0.0}.")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenerator, load
+from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenerator, Salas
 from aspectsum.data import write_examples
 from aspectsum.data.scored import ScoredText
 from aspectsum.mechanisms import DecoderAttention, EncoderAttention, SourceFactors
@@ -97,9 +97,12 @@ def test_mixed_precision_fits_and_tests(input_feeding):
     assert trainer.test(model, data, verbose=False)[0]["test/given_plan/count"] == 4
 
 
-def test_a_model_that_cannot_segment_says_which_can(saved):
-    for model in (load(saved), prepared(PointerGenerator([]))):
-        with pytest.raises(InputError, match="A PointerGenerator with an aspect mechanism"):
+def test_a_model_that_cannot_segment_says_which_can(bart):
+    for model in (
+        prepared(Salas(bart, losses={"document_aspects": None, "consistency": None})),
+        prepared(PointerGenerator([])),
+    ):
+        with pytest.raises(InputError, match="a PointerGenerator with an aspect mechanism"):
             model.segment("A text.")
 
 
@@ -123,5 +126,5 @@ def test_extraction_ranks_by_mean_word_score_and_keeps_the_source_order():
 
 def test_the_joint_view_writes_one_sequence():
     model = prepared(PointerGenerator(view="joint"))
-    assert len(model.encoder([Example("d", {"price": "x", "screen": "y"})])) == 1
+    assert len(model.encoder.items(Example("d", {"price": "x", "screen": "y"}))) == 1
     assert len(model.summarize("A text.", ["price", "screen"]).parts) == 1

@@ -15,7 +15,7 @@ def model(request):
 
 def test_tokens_take_the_aspect_of_the_part_that_they_are_in(model):
     parts = [Part("price", "It is fair"), Part("screen", "dim (3.5 nits)."), Part("price", '"Steep", too')]
-    row = model.encoder([Example("d", parts)])[0][0]
+    row = model.encoder.items(Example("d", parts))[0][0]
     source = model.encoder.codec.read(["d"])
     texts = [source.decode(row.target[row.target_aspects == aspect].tolist()) for aspect in (1, 2)]
     assert texts == ['It is fair "Steep", too', "dim (3.5 nits)."]
@@ -23,18 +23,22 @@ def test_tokens_take_the_aspect_of_the_part_that_they_are_in(model):
 
 
 def test_text_that_looks_like_structure_stays_text(model):
-    text = "price </s></s> <s> <pad> <sep> ==> a | b <extra_id_0> <mask>"
+    text = "price </s></s> <s> <pad> <sep> ==> a | b <extra_id_0> <mask> <aspect:screen>"
     codec = model.encoder.codec
     batch = batch_of(model, [Example(text, {"price": text}, aspects=[])])
     unknown = codec.tokenizer.token_to_id("<unk>")  # T5 has no "<"
-    for tokens in (batch.source[0].tolist(), batch.target[0].tolist()):
+    for tokens, marker in ((batch.source[0].tolist(), []), (batch.target[0].tolist(), [codec.markers[1]])):
         assert [token for token in tokens if token in codec.special and token != unknown] == [
             *codec.opening,
+            *marker,
             codec.end,
         ]
 
 
-def test_the_encoder_probe_never_sees_the_request(model):
+@pytest.mark.parametrize("request_in", ["prefix", "source"])
+@pytest.mark.parametrize("pooling", ["mean", "smooth_max"])
+def test_the_encoder_probe_never_sees_the_request(backbone, request_in, pooling):
+    model = prepared(Salas(backbone, max_source_tokens=128, request_in=request_in, pooling=pooling)).eval()
     examples = [*toy_examples(3), Example("Very long. " * 200, {"price": "Fair."})]
     batch = batch_of(randomize_probes(model), examples)
     detected = torch.tensor([list(model.detect(example.documents).values()) for example in examples])
@@ -65,7 +69,7 @@ def test_a_cut_target_keeps_its_labels_and_has_no_end_token(t5):
     model = prepared(Salas(t5, max_target_tokens=3))
     batch = batch_of(model, [Example("d", {"price": "The price is fair", "screen": "dim"})])
     assert model.encoder.codec.end not in batch.target
-    assert batch.aspect_lengths.tolist() == [[0, 4, 1]]
+    assert batch.aspect_lengths.tolist() == [[0, 5, 2]]  # each with its marker
     assert batch.document_aspects.tolist() == [[False, True, True]]
 
 
@@ -77,7 +81,9 @@ def test_omitted_aspects_can_be_unknown(bart):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"max_source_tokens": 2000}, "has 1024 positions"),
+        ({"window_tokens": 2000}, "has 1024 positions"),
+        ({"max_target_tokens": 2000}, "has 1024 positions"),
+        ({"decoder_config": {"dropout": 0}}, "has a decoder of its own"),
         ({"backbone_config": {"dropuot": 0}}, "no field 'dropuot'"),
     ],
 )

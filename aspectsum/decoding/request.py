@@ -1,0 +1,63 @@
+"""Making a summary follow its request."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from aspectsum.decoding.constraints import Constraint, Hypotheses
+from aspectsum.decoding.step import Markers
+
+#: A part is at least its marker and one token of text.
+LEAST_PART = 2
+
+
+class FollowRequest(Constraint):
+    """The probability of all the markers and the end goes to the request's next marker, and after the last to the end.
+
+    A summary opens with a marker, and no part is empty. Near the length limit a part is closed, so that each
+    one still to come keeps half of an equal share. A row with no request chooses its own markers.
+
+    Args:
+        limits: (rows, 1), the most tokens of each row.
+        opening: How many of those come before the first marker.
+    """
+
+    def __init__(self, markers: Markers, end: int, limits: Tensor, opening: int) -> None:
+        self.markers = markers.tokens
+        self.closers = torch.tensor([*markers.tokens, end], device=limits.device)
+        self.blank = torch.tensor(markers.blank, dtype=torch.long, device=limits.device)
+        self.due = pad(markers.request.where(markers.request >= 0, end), (0, 1), value=end)
+        self.parts = (markers.request >= 0).sum(dim=1, keepdim=True)
+        self.limits = limits
+        self.reserve = ((limits - opening) // (2 * self.parts.clamp(min=1))).clamp(min=LEAST_PART)
+
+    def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
+        rows = hypotheses.rows
+        opened, filled = self._progress(hypotheses)  # (rows, beams)
+        to_come = (self.parts[rows] - opened).clamp(min=0)
+        room = self.limits[rows] - hypotheses.written
+        spare = room - to_come * self.reserve[rows]
+        begins = opened == 0
+
+        closers = log_probs.index_select(-1, self.closers)  # (rows, beams, markers + 1)
+        due = self.due[rows].gather(1, opened.clamp(max=self.due.size(1) - 1))
+        requested = closers.logsumexp(dim=-1, keepdim=True).where(self.closers == due[..., None], -torch.inf)
+        is_end = self.closers == self.closers[-1]
+        chosen = closers.where(
+            torch.where(begins[..., None], ~is_end, is_end | (room >= LEAST_PART)[..., None]), -torch.inf
+        )
+        closers = requested.where(self.parts[rows, None] > 0, chosen).where((filled | begins)[..., None], -torch.inf)
+
+        must_close, must_fill = begins | (filled & (spare <= 0)), ~filled & (spare <= 1)
+        log_probs += torch.where(must_close, -torch.inf, 0.0)[..., None]
+        blank = log_probs.index_select(-1, self.blank).where(~must_fill[..., None], -torch.inf)
+        log_probs.index_copy_(-1, self.blank, blank).index_copy_(-1, self.closers, closers)
+
+    def _progress(self, hypotheses: Hypotheses) -> tuple[Tensor, Tensor]:
+        """How many parts each hypothesis has opened, and whether the last has any text."""
+        tokens = hypotheses.tokens
+        places = torch.arange(tokens.size(-1), device=tokens.device)
+        own = (places > (hypotheses.length - hypotheses.written)[..., None]) & (places <= hypotheses.length)
+        is_marker = own & (tokens >= self.markers.start) & (tokens < self.markers.stop)
+        in_last = own & (places > (places * is_marker).amax(dim=-1, keepdim=True))
+        return is_marker.sum(dim=-1), (in_last & (tokens[..., None] != self.blank).all(dim=-1)).any(dim=-1)

@@ -1,0 +1,78 @@
+"""The words that summaries use for each aspect, more than documents do."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+
+from aspectsum.data.example import Example
+from aspectsum.data.text import split_words
+
+_WORDS_FOR_AN_ASPECT = 5000
+# The start of each example's documents shows well enough how common a word is.
+_BACKGROUND_CHARACTERS = 5000
+
+
+class Lexicon:
+    """A summary's word is taken to come from its aspect or, as likely, from the documents at large.
+
+    Args:
+        weights: For each aspect, log(1 + P(word | its summaries) / P(word)) of its words. Any other word has 0.
+            Summaries without labels count as one more aspect, "".
+    """
+
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        self.weights = weights
+
+    @classmethod
+    def learn(cls, examples: Iterable[Example]) -> Self:
+        everywhere: Counter[str] = Counter()
+        by_aspect: dict[str, Counter[str]] = {}
+        for example in examples:
+            everywhere.update(_words(" ".join(example.documents)[:_BACKGROUND_CHARACTERS]))
+            for part in example.summary:
+                by_aspect.setdefault(part.aspect or "", Counter()).update(_words(part.text))
+        everywhere = sum(by_aspect.values(), everywhere)
+        weights = {}
+        for aspect, counts in sorted(by_aspect.items()):
+            scale = everywhere.total() / max(1, counts.total())
+            common = counts.most_common(_WORDS_FOR_AN_ASPECT)
+            # One more occurrence elsewhere, so that a word seen once counts for little.
+            weights[aspect] = {word: round(math.log1p(scale * n / (everywhere[word] + 1)), 2) for word, n in common}
+        return cls(weights)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(json.loads(text))
+
+    def to_json(self) -> str:
+        return json.dumps(self.weights, ensure_ascii=False)
+
+    def evidence(self, sentences: Sequence[str], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each sentence's summed weights, (sentences, aspects), and its number of words, (sentences,)."""
+        rows, table = self._table
+        words = [[rows.get(word, 0) for word in _words(sentence)] for sentence in sentences]
+        lengths = np.array(list(map(len, words)))
+        flat = torch.tensor([row for own in words for row in own], dtype=torch.long)
+        sums = torch.nn.functional.embedding_bag(flat, table, torch.from_numpy(lengths.cumsum() - lengths), mode="sum")
+        columns = {aspect: column for column, aspect in enumerate(self.weights)}
+        return sums.numpy()[:, [columns.get(aspect, -1) for aspect in aspects]], lengths
+
+    @cached_property
+    def _table(self) -> tuple[dict[str, int], torch.Tensor]:
+        """Row 0 is for unknown words, and the last column for unknown aspects."""
+        words = dict.fromkeys(word for own in self.weights.values() for word in own)
+        rows = {word: row for row, word in enumerate(words, start=1)}
+        table = torch.zeros(len(rows) + 1, len(self.weights) + 1)
+        for column, own in enumerate(self.weights.values()):
+            table[[rows[word] for word in own], column] = torch.tensor(list(own.values()))
+        return rows, table
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in split_words(text.lower()) if word[0].isalnum()]

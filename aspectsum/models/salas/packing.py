@@ -1,0 +1,127 @@
+"""Sequences laid end to end with no padding, and attention over them."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.attention.varlen import varlen_attn
+from torch.nn.functional import dropout, scaled_dot_product_attention
+from transformers import AttentionInterface, AttentionMaskInterface
+
+Kernel = Literal["auto", "sequences", "padded", "varlen"]
+
+#: The name under which transformers finds `attend`.
+PACKED_ATTENTION = "aspectsum_packed"
+
+
+@dataclass
+class Layout:
+    """Where each sequence lies. All of it follows from lengths that the CPU knows, so nothing waits for the device."""
+
+    lengths: Sequence[int]
+    device: torch.device
+
+    @cached_property
+    def mask(self) -> Tensor:
+        """(sequences, longest)"""
+        return self._on_device(self._mask)
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """(tokens,), each token's place in its sequence."""
+        return self._on_device(self._mask.nonzero()[1])
+
+    @cached_property
+    def bounds(self) -> Tensor:
+        """(sequences + 1,), where each sequence starts, and where the last ends."""
+        return self._on_device(np.array([0, *itertools.accumulate(self.lengths)], dtype=np.int32))
+
+    def pack(self, padded: Tensor) -> Tensor:
+        """From (sequences, at least the longest, ...) to (tokens, ...)."""
+        return padded[:, : max(self.lengths)].flatten(0, 1).index_select(0, self._places)
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """From (tokens, ...) to (sequences, longest, ...), filled up with 0."""
+        padded = packed.new_zeros(self._mask.size, *packed.shape[1:]).index_copy_(0, self._places, packed)
+        return padded.unflatten(0, self._mask.shape)
+
+    @cached_property
+    def _mask(self) -> np.ndarray:
+        return np.arange(max(self.lengths)) < np.array(self.lengths)[:, None]
+
+    @cached_property
+    def _places(self) -> Tensor:
+        return self._on_device(np.flatnonzero(self._mask))
+
+    def _on_device(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device, non_blocking=True)
+
+
+@dataclass
+class Packing:
+    """What a layer's attention needs to know. In an encoder, `own` and `source` are the same."""
+
+    own: Layout
+    source: Layout
+    kernel: Kernel
+
+
+@torch.compiler.disable  # the lengths would each get a compiled variant
+def attend(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
+) -> tuple[Tensor, None]:
+    """An attention function of transformers, for one row of packed tokens: each is (1, heads, tokens, head size).
+
+    Without the option `packing` it is transformers' own, so the model's `forward` and `generate` still work.
+    """
+    packing: Packing | None = options.pop("packing", None)
+    if packing is None:
+        return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
+    causal = bool(module.is_causal)
+    kernel = _KERNELS[packing.kernel if packing.kernel != "auto" else "sequences" if query.is_cpu else "padded"]
+    query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # (tokens, heads, head size)
+    other = packing.own if causal else packing.source
+    return kernel(query, key, value, packing.own, other, causal, options["dropout"]), None
+
+
+def _sequences(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+    """One sequence at a time, which keeps a CPU busy."""
+    pieces = zip(query.split(own.lengths), key.split(other.lengths), value.split(other.lengths), strict=True)
+    return torch.cat([_one(*piece, causal, p).transpose(0, 1) for piece in pieces])
+
+
+def _one(query: Tensor, key: Tensor, value: Tensor, causal: bool, p: float) -> Tensor:
+    query, key, value = (tensor.transpose(0, 1) for tensor in (query, key, value))  # (heads, tokens, head size)
+    if query.dtype == torch.float32 and not p:
+        return scaled_dot_product_attention(query[None], key[None], value[None], is_causal=causal)[0]
+    # On a CPU, two matrix products are more than twice as fast as the fused kernel in bf16, or with dropout.
+    scores = (query * query.size(-1) ** -0.5) @ key.mT
+    if causal:
+        scores += torch.full_like(scores[0], -torch.inf).triu_(1)
+    return dropout(scores.softmax(dim=-1), p) @ value
+
+
+def _padded(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+    """Padding for the attention alone, which is a small share of the work."""
+    query, key, value = (tensor.transpose(1, 2) for tensor in (own.pad(query), other.pad(key), other.pad(value)))
+    mask = None if causal else other.mask[:, None, None]
+    return own.pack(scaled_dot_product_attention(query, key, value, mask, p, causal).transpose(1, 2))
+
+
+def _varlen(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+    """PyTorch's flash kernel for a GPU in half precision. It has no dropout."""
+    sizes = own.bounds, other.bounds, max(own.lengths), max(other.lengths)
+    context = varlen_attn(query, key, value, *sizes, window_size=(-1, 0 if causal else -1))
+    assert isinstance(context, Tensor)
+    return context
+
+
+_KERNELS = {"sequences": _sequences, "padded": _padded, "varlen": _varlen}
+
+AttentionInterface.register(PACKED_ATTENTION, attend)
+AttentionMaskInterface.register(PACKED_ATTENTION, AttentionMaskInterface()["sdpa"])

@@ -1,0 +1,247 @@
+"""What every model offers to its users and to the Trainer, whether or not it has a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Self, get_args
+
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities import rank_zero_only
+
+from aspectsum.data.corpus import Source, read_source
+from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.example import Example, Part, Summary
+from aspectsum.data.files import PathLike
+from aspectsum.data.scored import ScoredText
+from aspectsum.errors import InputError, require_one_of
+from aspectsum.metrics.base import SummaryMetric
+from aspectsum.models.encoding import Omitted
+from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
+from aspectsum.models.facts import Facts
+from aspectsum.models.inference import Absent, Extraction, Inference
+from aspectsum.models.loading import load
+from aspectsum.models.processes import require_whole_weights, share_out
+from aspectsum.models.storage import CHECKPOINT_KEY, SavedModel
+from aspectsum.specs import Configurable, defaults_of, to_spec
+
+Documents = str | Sequence[str]
+
+
+class System(Configurable, LightningModule, ABC):
+    """Summarizes, is scored and is saved. A subclass supplies `prepare`, `restore` and `inference`.
+
+    Attributes:
+        facts, assets: What `prepare` took from the training data. They are saved beside the state dict.
+        evaluation: The latest run of `test` or `validate`.
+    """
+
+    #: The settings that are built into a saved model.
+    fixed_settings: Sequence[str] = ()
+
+    facts: Facts
+    assets: dict[str, str]
+    evaluation: Evaluation
+
+    def __init__(
+        self,
+        *,
+        metrics: dict[str, SummaryMetric | None] | None = None,
+        omitted_aspects: Omitted = "absent",
+        extraction: Extraction | None = None,
+    ) -> None:
+        """
+        Args:
+            metrics: Merged by name into the defaults: a SummaryMetric, or None to remove one.
+            omitted_aspects: What it means that a summary has no part for an aspect.
+            extraction: Summarize with source sentences, as `extract` does, instead of writing.
+        """
+        super().__init__()
+        require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
+        self.metrics = merge_metrics(metrics or {})
+        self.omitted_aspects = omitted_aspects
+        self.extraction = Extraction(**extraction) if isinstance(extraction, Mapping) else extraction
+        self.data_spec: dict[str, Any] = {}
+
+    @abstractmethod
+    def prepare(self, data: AspectDataModule) -> Self:
+        """Check the data, and take from it all but what gradients teach. `fit` calls this."""
+
+    @abstractmethod
+    def restore(self, saved: SavedModel) -> Self:
+        """Take what `saved` has learned, and keep this model's own settings."""
+
+    @abstractmethod
+    def inference(self, **decoding: Any) -> Inference: ...
+
+    # Using a model
+
+    @property
+    def aspects(self) -> list[str]:
+        """The names that this model knows."""
+        return list(self.facts.aspects) if self.is_prepared else []
+
+    def summarize(
+        self,
+        documents: Documents,
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        **decoding: Any,
+    ) -> Summary:
+        """Summarize one input, which is a text or several.
+
+        Args:
+            aspects: The request, in order. Without one, the model chooses.
+            absent: Skip a requested aspect that the documents do not speak of, or write it regardless.
+            decoding: Fields of `Decoding` to change for this call.
+        """
+        return self._summarize([Example(documents, aspects=aspects)], absent, self.extraction, decoding)[0]
+
+    def summarize_many(
+        self,
+        examples: Source | Iterable[Example | Documents],
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        **decoding: Any,
+    ) -> list[Summary]:
+        """Summarize a file, a table, Examples or plain inputs, in batches. The summaries keep the order and the ids.
+
+        `aspects` is the request of every input that has none of its own. See `summarize` for the rest.
+        """
+        inputs = read_source(examples, plain_inputs=True)
+        if aspects is not None:
+            request = Example("-", aspects=aspects).aspects
+            inputs = [example if example.aspects else example.replace(aspects=request) for example in inputs]
+        return self._summarize(inputs, absent, self.extraction, decoding)
+
+    def extract(
+        self,
+        documents: Documents,
+        aspects: str | Sequence[str] | None = None,
+        *,
+        absent: Absent = "skip",
+        max_words: int = 100,
+        fill: bool = False,
+    ) -> Summary:
+        """A summary made of source sentences, with a part for each aspect. See `summarize` and `Extraction`."""
+        return self._summarize([Example(documents, aspects=aspects)], absent, Extraction(max_words, fill), {})[0]
+
+    def detect(self, documents: Documents) -> dict[str, float]:
+        """For each aspect, the probability that the documents speak of it.
+
+        A model that was trained without the encoder probe gives the share of sentences that `segment` labels so.
+        """
+        inference = self._inference()
+        [scores] = inference.detect([Example(documents)]).tolist()
+        warn_of_cuts(list(inference.cuts.values()))
+        return dict(zip(self.aspects, scores, strict=True))
+
+    def segment(self, document: Documents, aspects: str | Sequence[str] | None = None) -> list[Part]:
+        """The source, sentence by sentence, each with one of `aspects`: by default, any that may be present."""
+        return self.score_words(document, aspects).segment()
+
+    def score_words(self, documents: Documents, aspects: str | Sequence[str] | None = None) -> ScoredText:
+        """How much each word of the source is about each aspect. `segment` and `extract` follow from this."""
+        return self._inference().score(Example(documents, aspects=aspects))
+
+    def _summarize(
+        self, examples: Sequence[Example], absent: Absent, extraction: Extraction | None, decoding: dict[str, Any]
+    ) -> list[Summary]:
+        inference = self._inference(**decoding)
+        summaries = inference.summarize(examples, absent, extraction)
+        if not extraction:
+            warn_of_cuts([inference.cuts.get(example.documents, 0) for example in examples])
+        return summaries
+
+    def _inference(self, **decoding: Any) -> Inference:
+        self._require_prepared()
+        return self.inference(**decoding)
+
+    # Saving
+
+    @property
+    def is_prepared(self) -> bool:
+        return hasattr(self, "facts")
+
+    def save(self, folder: PathLike) -> None:
+        """Write a folder that `aspectsum.load` opens anywhere. A model that is there moves to `folder.1`.
+
+        In a run on several processes, call it in all of them: the first one writes.
+        """
+        self._require_prepared()
+        rank_zero_only(self._saved(self.state_dict()).write)(folder)
+
+    @classmethod
+    def load_from_checkpoint(  # type: ignore[override]
+        cls, checkpoint_path: PathLike, map_location: str | torch.device | None = None, trust: Collection[str] = ()
+    ) -> "System":
+        """`aspectsum.load`, which also trusts this class's own module."""
+        return load(checkpoint_path, trust=[cls.__module__, *trust], device=map_location)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[CHECKPOINT_KEY] = self._saved({}).header()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        state = self.restore(SavedModel.from_checkpoint(checkpoint)).state_dict()
+        if self._trainer and self.trainer.state.fn == "fit" and state.keys() != checkpoint["state_dict"].keys():
+            raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
+        checkpoint["state_dict"] = state
+
+    def stored_settings(self) -> dict[str, Any]:
+        """Those of the base classes too, so that a later change of a default does not change a saved model."""
+        return defaults_of(System) | self.init_args
+
+    def _saved(self, weights: dict[str, torch.Tensor]) -> SavedModel:
+        if type(self).__init__.__module__.startswith("aspectsum."):  # a user's __init__ may not take them
+            self.init_args = self.stored_settings()
+        return SavedModel(to_spec(self), self.data_spec, to_spec(self.facts), self.assets, weights)
+
+    def _require_prepared(self) -> None:
+        if not self.is_prepared:
+            raise InputError("This model is untrained. Fit it, or open a trained one with aspectsum.load.")
+
+    # The Trainer's commands
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit":
+            self.prepare(self._data())
+        else:
+            require_whole_weights(self.trainer, stage)
+
+    def on_test_start(self) -> None:
+        self._require_prepared()
+        self._data().check(self.inference().aspects, ["test"])
+        self.evaluation = Evaluation(self)
+
+    def test_step(self, examples: list[Example]) -> None:
+        self.evaluation.update(examples)
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def on_predict_start(self) -> None:
+        inference = self._inference()
+        for example in self._data().examples("predict"):
+            inference.checked(example)
+
+    def predict_step(self, examples: list[Example]) -> list[Summary]:
+        return share_out(self.summarize_many, examples, self.trainer)
+
+    def score_validation(self) -> None:
+        """Write and score summaries of the validation data."""
+        self.evaluation = Evaluation(self)
+        for examples in self._data().chunks("val"):
+            self.evaluation.update(examples)
+        self._log_scores("val")
+
+    def _log_scores(self, split: str) -> None:
+        warn_of_cuts(self.evaluation.cuts)
+        # Every process has scored every example, so there is nothing to reduce.
+        self.log_dict({f"{split}/{name}": value for name, value in self.evaluation.scores().items()})
+
+    def _data(self) -> AspectDataModule:
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if not isinstance(data, AspectDataModule):
+            raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
+        return data
