@@ -26,6 +26,21 @@ def t5(tmp_path_factory):
     return toys.save_tiny_t5(tmp_path_factory.mktemp("t5"))
 
 
+@pytest.fixture(scope="session")
+def led(tmp_path_factory):
+    return toys.save_tiny_led(tmp_path_factory.mktemp("led"))
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return toys.save_tiny_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def longformer(tmp_path_factory):
+    return toys.save_tiny_longformer(tmp_path_factory.mktemp("longformer"))
+
+
 @pytest.fixture(params=["bart", "t5"])
 def backbone(request):
     return request.getfixturevalue(request.param)

@@ -37,7 +37,7 @@ def _texts():
     ]
 
 
-def save_tiny_bart(folder, **changes):
+def _byte_pairs():
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
@@ -46,6 +46,11 @@ def save_tiny_bart(folder, **changes):
     trainer = trainers.BpeTrainer(special_tokens=special, initial_alphabet=alphabet, show_progress=False)
     tokenizer.train_from_iterator(_texts() + [f" {text}" for text in _texts()], trainer)
     tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
+    return tokenizer
+
+
+def save_tiny_bart(folder, **changes):
+    tokenizer = _byte_pairs()
     sides = {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in _BART_SIDE.items()}
     settings = {"d_model": 48, "dropout": 0.0, "init_std": 0.1, **sides, **changes}
     config = transformers.BartConfig(vocab_size=tokenizer.get_vocab_size(), **settings)
@@ -53,6 +58,33 @@ def save_tiny_bart(folder, **changes):
 
 
 _BART_SIDE = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
+
+
+def save_tiny_led(folder):
+    tokenizer = _byte_pairs()
+    sides = {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in _BART_SIDE.items()}
+    settings = {"d_model": 32, "dropout": 0.0, "attention_window": 4, "max_encoder_position_embeddings": 2048}
+    config = transformers.LEDConfig(vocab_size=tokenizer.get_vocab_size(), init_std=0.1, **settings, **sides)
+    return _save(folder, transformers.LEDForConditionalGeneration, config, tokenizer)
+
+
+_ENCODER = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4, "intermediate_size": 64}
+
+
+def save_tiny_longformer(folder):
+    tokenizer = _byte_pairs()
+    settings = {"attention_window": 4, "max_position_embeddings": 258, **_ENCODER}
+    config = transformers.LongformerConfig(vocab_size=tokenizer.get_vocab_size(), **settings)
+    return _save(folder, transformers.LongformerModel, config, tokenizer)
+
+
+def save_tiny_bert(folder):
+    words = sorted({word.strip(".").lower() for text in _texts() for word in text.split()})
+    signs = [prefix + chr(code) for prefix in ("", "##") for code in range(33, 127)]
+    pieces = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *signs])
+    tokenizer = transformers.BertTokenizer({piece: id for id, piece in enumerate(pieces)}).backend_tokenizer
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=128, **_ENCODER)
+    return _save(folder, transformers.BertModel, config, tokenizer)
 
 
 def save_tiny_t5(folder):

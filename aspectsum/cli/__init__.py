@@ -19,6 +19,7 @@ _COMMANDS = {
     "study": ("study", "train and compare several systems and seeds, in tables and plots"),
     "summarize": ("summarize", "summarize the documents of one input"),
     "segment": ("segment", "label each sentence of a document with its aspect"),
+    "export": ("export", "write a folder that plain transformers loads"),
     "mix": ("mix", "build MA-News, or its like from any labelled articles"),
     "score": ("score", "ROUGE of predictions against references"),
 }
@@ -48,4 +49,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, OSError) as error:
         sys.exit(f"aspectsum {command}: {error}")
     except KeyboardInterrupt:
+        print(f"\naspectsum {command}: interrupted. No file is left half written.", file=sys.stderr)
         sys.exit(130)

@@ -49,10 +49,17 @@ class LastCheckpoint(ModelCheckpoint):
         self.steps = steps
 
     def on_train_batch_end(self, trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
-        stepped = not trainer.fit_loop._should_accumulate()
-        due = stepped and trainer.global_step % self.steps == 0 and not trainer.is_last_batch
-        if due and not self._should_skip_saving_checkpoint(trainer):
+        if trainer.global_step % self.steps == 0 and between_steps(trainer):
+            self.save(trainer)
+
+    def save(self, trainer: Trainer) -> None:
+        if not self._should_skip_saving_checkpoint(trainer):
             self._save_topk_checkpoint(trainer, self._monitor_candidates(trainer))
+
+
+def between_steps(trainer: Trainer) -> bool:
+    """Whether the batch that has just ended completes an optimizer step, and is not the last of its epoch."""
+    return not trainer.fit_loop._should_accumulate() and not trainer.is_last_batch
 
 
 class BestCheckpoint(ModelCheckpoint):

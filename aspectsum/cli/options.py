@@ -16,6 +16,11 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
+    add_trust(parser)
+
+
 def add_encoding(parser: argparse.ArgumentParser, of: str = "the files") -> None:
     parser.add_argument("--encoding", default="utf-8", metavar="NAME", help=f"that of {of} (default: utf-8)")
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 import aspectsum
-from aspectsum.cli.options import Parser, add_encoding, add_trust
+from aspectsum.cli.options import Parser, add_encoding, add_model
 from aspectsum.cli.pages import add_html, check_page, write_page
 from aspectsum.cli.tables import summary_lines
 from aspectsum.data.example import Summary
@@ -13,13 +13,12 @@ from aspectsum.data.files import read_document
 
 def run(command: str, arguments: Sequence[str]) -> None:
     parser = Parser(command, __doc__)
-    parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
+    add_model(parser)
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--aspect", action="append", metavar="NAME", help="choose among these; may be repeated")
     parser.add_argument("--json", action="store_true", help="print a list of the sentences with their aspects")
     add_encoding(parser)
     add_html(parser)
-    add_trust(parser)
     options = parser.parse_args(arguments)
     check_page(options.html, [options.file])
 

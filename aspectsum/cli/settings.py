@@ -19,6 +19,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from aspectsum.cli.arguments import rewrite
 from aspectsum.cli.checkpoints import BestCheckpoint, LastCheckpoint, RequireLogged, ValidateLastStep, WholeCheckpointIO
+from aspectsum.cli.interrupt import SaveOnInterrupt
 from aspectsum.cli.options import add_trust
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
@@ -174,7 +175,8 @@ class Cli(LightningCLI):
         if trainer.enable_checkpointing is not False and not _has(given, ModelCheckpoint):
             if validated:
                 callbacks.append(BestCheckpoint(filename="best", enable_version_counter=False, **watched))
-            callbacks.append(LastCheckpoint(self.config.checkpoint_steps))
+            last = LastCheckpoint(self.config.checkpoint_steps)
+            callbacks += [last, SaveOnInterrupt(last)]
         return callbacks
 
 

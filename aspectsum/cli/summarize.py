@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 import aspectsum
-from aspectsum.cli.options import Parser, add_encoding, add_trust
+from aspectsum.cli.options import Parser, add_encoding, add_model
 from aspectsum.cli.pages import add_html, check_page, write_page
 from aspectsum.cli.tables import summary_lines
 from aspectsum.data.files import files_in, read_documents
@@ -12,7 +12,7 @@ from aspectsum.data.files import files_in, read_documents
 
 def run(command: str, arguments: Sequence[str]) -> None:
     parser = Parser(command, __doc__)
-    parser.add_argument("model", metavar="MODEL", help="a saved folder or a checkpoint")
+    add_model(parser)
     parser.add_argument("files", metavar="FILE", nargs="+")
     parser.add_argument("--aspect", action="append", metavar="NAME", help="an aspect to write about; may be repeated")
     parser.add_argument(
@@ -25,7 +25,6 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="print the parts, their sources and the absent aspects")
     add_encoding(parser)
     add_html(parser)
-    add_trust(parser)
     options = parser.parse_intermixed_args(arguments)
     files = [file for path in options.files for file in files_in(path)]
     check_page(options.html, files)

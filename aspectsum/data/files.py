@@ -7,6 +7,7 @@ import itertools
 import json
 import lzma
 import os
+import shutil
 import sys
 import zipfile
 import zlib
@@ -14,6 +15,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TextIO
+
+from safetensors import SafetensorError
 
 from aspectsum.data.example import lower_keys
 from aspectsum.data.limits import MAX_CHARACTERS
@@ -195,12 +198,21 @@ def replacing(path: PathLike) -> Iterator[TextIO]:
 
 @contextmanager
 def staged(path: PathLike) -> Iterator[Path]:
-    """A path beside `path` to write to. It is renamed to `path` on success, and removed otherwise."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """A place beside `path` to write a file or a folder to. It is renamed to `path` on success, or else removed."""
+    path = Path(path).absolute()
     draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         draft.replace(path)
+    except (OSError, RuntimeError, SafetensorError) as error:
+        cause = error.__context__ if isinstance(error, RuntimeError) else error  # torch.save hides it
+        if not isinstance(cause, OSError | SafetensorError):
+            raise
+        reason = getattr(cause, "strerror", None) or cause
+        raise InputError(f"Cannot write {path}: {reason}. Whatever was there before is intact.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        elif draft.exists():
+            draft.unlink()

@@ -43,9 +43,7 @@ class FollowRequest(Constraint):
         due = self.due[rows].gather(1, opened.clamp(max=self.due.size(1) - 1))
         requested = closers.logsumexp(dim=-1, keepdim=True).where(self.closers == due[..., None], -torch.inf)
         is_end = self.closers == self.closers[-1]
-        chosen = closers.where(
-            torch.where(begins[..., None], ~is_end, is_end | (room >= LEAST_PART)[..., None]), -torch.inf
-        )
+        chosen = closers.where(torch.where(is_end, ~begins[..., None], room[..., None] >= LEAST_PART), -torch.inf)
         closers = requested.where(self.parts[rows, None] > 0, chosen).where((filled | begins)[..., None], -torch.inf)
 
         must_close, must_fill = begins | (filled & (spare <= 0)), ~filled & (spare <= 1)

@@ -80,11 +80,12 @@ class NeuralInference(Inference):
 
     def checked(self, example: Example) -> Example:
         example = super().checked(example)
-        if request := self._sequence_request(example.aspects or ()):
-            least = len(self.codec.opening) + (LEAST_PART * len(request) if self.codec.markers else 1)
-            if (limit := self._limit(request)) < least:
-                with located(example.place):
-                    raise InputError(f"this request needs a max_tokens of at least {least}, not {limit}.")
+        request = self._sequence_request(example.aspects or ())
+        least = len(self.codec.opening) + (LEAST_PART * max(1, len(request)) if self.codec.markers else 1)
+        if (limit := self._limit(request)) < least:
+            what = f"a request of {len(request)} aspects" if len(request) > 1 else "a summary"
+            with located(example.place):
+                raise InputError(f"{what} needs a max_tokens of at least {least}, not {limit}.")
         return example
 
     def map(self, work: Callable[[Reading], Iterable[T]], examples: Sequence[Example], description: str) -> list[T]:

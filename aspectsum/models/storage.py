@@ -3,7 +3,6 @@
 import itertools
 import json
 import logging
-import os
 import pickle
 import shutil
 from collections.abc import Mapping
@@ -15,7 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from aspectsum.data.files import PathLike
+from aspectsum.data.files import PathLike, staged
 from aspectsum.errors import InputError, located
 from aspectsum.models.formats import FORMAT, migrate, require_known
 
@@ -99,17 +98,11 @@ class SavedModel:
         """Make `folder` appear whole. A model that is already there moves to `folder.1`, `folder.2`, and so on."""
         folder = Path(folder).resolve()
         require_model_folder(folder)
-        draft = folder.with_name(f".{folder.name}.{os.getpid()}.partial")
-        draft.mkdir(parents=True, exist_ok=True)
-        try:
+        with staged(folder) as draft:
+            draft.mkdir()
             self._fill(draft)
             if (folder / _HEADER).exists():
                 log.info(f"The earlier model is now {folder.rename(_free_name(folder))}.")
-            elif folder.exists():
-                folder.rmdir()
-            draft.rename(folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
     def _fill(self, folder: Path) -> None:
         tied = _tied(self.weights)

@@ -23,7 +23,8 @@ from aspectsum.models.network import Codec, Network
 from aspectsum.models.neural import NeuralInference
 from aspectsum.models.optimization import Optimization, OptimizerName, Roles
 from aspectsum.models.probes import Pooling, Probes
-from aspectsum.models.processes import require_whole_weights
+from aspectsum.models.processes import is_sharded, require_whole_weights
+from aspectsum.models.samples import log_samples
 from aspectsum.models.storage import SavedModel, assign_weights
 from aspectsum.models.training import Training
 from aspectsum.models.twins import TwinCache
@@ -60,6 +61,7 @@ class Summarizer(Training):
         linear_decay: bool = True,
         max_grad_norm: float | None = 1.0,
         decode_validation: bool = False,
+        validation_samples: int = 3,
         **settings: Any,
     ) -> None:
         """
@@ -80,6 +82,7 @@ class Summarizer(Training):
             linear_decay: Lower the learning rate to 0 over the run, if its length is known.
             max_grad_norm: Clip gradients to this norm, unless the Trainer has a `gradient_clip_val`.
             decode_validation: Also write and score summaries at each validation during `fit`.
+            validation_samples: How many summaries each validation during `fit` writes to the log.
         """
         super().__init__(**settings)
         require_one_of(get_args(ViewName), view=view)
@@ -108,7 +111,8 @@ class Summarizer(Training):
         self.losses = Objective(self.default_losses(), losses or {})
         self.pooling = pooling
         self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else decoding
-        self.decode_validation = decode_validation
+        require_at_least(0, validation_samples=validation_samples)
+        self.decode_validation, self.validation_samples = decode_validation, validation_samples
         self.twins = TwinCache()
 
     # What a family supplies
@@ -197,3 +201,9 @@ class Summarizer(Training):
         super().on_validation_epoch_end()
         if self.trainer.state.fn != "fit" or (self.decode_validation and not self.trainer.sanity_checking):
             self.score_validation()
+        trainer = self.trainer
+        fitting = trainer.state.fn == "fit" and not trainer.sanity_checking
+        if fitting and trainer.loggers and trainer.is_global_zero and not is_sharded(trainer):
+            examples = self._data().examples("val")[: self.validation_samples]
+            unasked = [example.replace(aspects=None) for example in examples]
+            log_samples(trainer, examples, self.inference().summarize(unasked, "write", None))

@@ -75,7 +75,7 @@ def test_given_and_own_plan_are_scored_apart_and_score_agrees(cli, saved):
 
 def test_flags_beat_the_stored_settings(cli, saved):
     write_examples("in.jsonl", toy_examples(3))
-    cli("predict", "--ckpt_path", saved, "--data.predict", "in.jsonl", "--model.decoding.max_tokens", 2)
+    cli("predict", "--ckpt_path", saved, "--data.predict", "in.jsonl", "--model.decoding.max_tokens", 3)
     assert [record["text"] for record in records("runs/predict/version_0/predictions.jsonl")] == ["The"] * 3
 
 

@@ -134,6 +134,7 @@ def test_tables_plots_and_a_sheet_from_one_set_of_runs(cli, refusal, commands):
     for line, secret in zip(sheet, key, strict=True):
         [file] = folders[secret["row"]].glob("mixed-*/*/*/predictions.given_plan.jsonl")
         parts = json.loads(file.read_text().splitlines()[int(secret["example"]) - 1])["parts"]
+        parts = [{"aspect": part["aspect"], "text": part["text"]} for part in parts]
         assert {"aspect": secret["aspect"], "text": line["summary"]} in parts
     assert [line["row"] for line in key[::2]] != [key[0]["row"], key[2]["row"]] * 3
     assert "sheet.csv exists" in refusal("study", path, "--sheet", "sheet.csv")

@@ -4,12 +4,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import GenerationConfig
 
 from aspectsum import Decoding, Example, InputError, Salas, load
 from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.precision import inference_twin
+from aspectsum.models.salas.export import generation_config
 from tests.searching import Avoid, ours, replayed, stepwise_log_probs
 from tests.toys import batch_of, needs_x86, prepared, toy_examples
 
@@ -23,23 +23,9 @@ GRID = [
 
 def theirs(network, batch, settings):
     """The tokens of each hypothesis, and with more than one beam their scores."""
-    beams = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
-    network.model.generation_config = GenerationConfig(
-        decoder_start_token_id=network.start,
-        eos_token_id=network.end,
-        pad_token_id=network.model.config.pad_token_id,
-        forced_bos_token_id=next(iter(network.opening), None),
-        bad_words_ids=[[token] for token in network.banned],
-        num_beams=settings.beams,
-        num_return_sequences=settings.n_best,
-        min_new_tokens=settings.min_tokens,
-        max_new_tokens=settings.max_tokens,
-        no_repeat_ngram_size=settings.no_repeat_ngram,
-        return_dict_in_generate=True,
-        output_scores=True,
-        **(beams if settings.beams > 1 else {}),
-    )
-    output = network.model.generate(batch.source, attention_mask=batch.source_mask)
+    network.model.generation_config = generation_config(network, settings)
+    scored = {"return_dict_in_generate": True, "output_scores": True}
+    output = network.model.generate(batch.source, attention_mask=batch.source_mask, **scored)
     rows = [[*row[1:], network.end] for row in output.sequences.tolist()]
     return [row[: min(row.index(network.end) + 1, settings.max_tokens)] for row in rows], output.get("sequences_scores")
 

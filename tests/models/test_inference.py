@@ -69,7 +69,7 @@ def test_the_first_word_is_kept_and_the_limits_come_from_training(trained):
 
 
 def test_summarizing_leaves_training_mode_as_it_was(bart):
-    model = prepared(Salas(bart, decoding=Decoding(max_tokens=2)))
+    model = prepared(Salas(bart, decoding=Decoding(max_tokens=3)))
     model.summarize(REVIEWS)
     assert all(module.training for module in model.modules())
 

@@ -10,6 +10,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Example, ViewName
+from aspectsum.data.files import PathLike
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, SummaryAspects
 from aspectsum.models.network import Codec, Network
@@ -17,6 +18,7 @@ from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
 from aspectsum.models.salas.codec import Framing, RequestPlace, SubwordCodec
+from aspectsum.models.salas.export import export
 from aspectsum.models.salas.packing import Kernel
 from aspectsum.models.summarizer import Summarizer
 
@@ -99,6 +101,12 @@ class Salas(Summarizer):
 
     def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
         return self._wrap(pretrained.rebuild_backbone(assets["backbone"]), assets)
+
+    def export(self, folder: PathLike) -> None:
+        """Write a folder that plain transformers loads, with the tokenizer and the decoding settings."""
+        self._require_prepared()
+        assert isinstance(self.network, Backbone)
+        export(self.network, self.assets["tokenizer"], self.facts.complete(self.decoding), folder)
 
     def on_fit_start(self) -> None:
         """What only training needs."""

@@ -54,7 +54,7 @@ def test_a_saved_model_computes_the_same(model, tmp_path, offline):
 
 
 def test_every_document_keeps_a_share_and_the_cut_is_reported(bart, caplog):
-    model = prepared(Salas(bart, max_source_tokens=16, decoding=Decoding(max_tokens=2)))
+    model = prepared(Salas(bart, max_source_tokens=16, decoding=Decoding(max_tokens=3)))
     documents = ["dim" + " dim" * 50, "fair", "weak" + " weak" * 50]
     source = model.encoder.codec.read(documents)
     assert {"dim", "fair", "weak"} == {

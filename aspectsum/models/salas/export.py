@@ -1,0 +1,44 @@
+"""A trained backbone as a folder that plain transformers loads."""
+
+from pathlib import Path
+
+from tokenizers import Tokenizer
+from transformers import GenerationConfig, PreTrainedTokenizerFast
+
+from aspectsum.data.files import PathLike, staged
+from aspectsum.decoding import Decoding
+from aspectsum.errors import InputError
+from aspectsum.models.salas.backbone import Backbone
+
+
+def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: PathLike) -> None:
+    folder = Path(folder)
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty. Export to a new or an empty folder.")
+    backend = Tokenizer.from_str(tokenizer_json)
+    ids = {"bos_token": next(iter(network.opening), None), "eos_token": network.end}
+    ids["pad_token"] = network.model.config.pad_token_id
+    named = {name: backend.id_to_token(id) for name, id in ids.items() if id is not None}
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, model_max_length=network.window, **named)
+    network.model.generation_config = generation_config(network, settings)
+    with staged(folder) as draft:
+        network.model.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+
+
+def generation_config(network: Backbone, settings: Decoding) -> GenerationConfig:
+    """The settings under which `generate` finds what our search finds, for a model without markers."""
+    beams = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
+    return GenerationConfig(
+        decoder_start_token_id=network.start,
+        eos_token_id=network.end,
+        pad_token_id=network.model.config.pad_token_id,
+        forced_bos_token_id=next(iter(network.opening), None),
+        bad_words_ids=[[token] for token in network.banned],
+        num_beams=settings.beams,
+        num_return_sequences=settings.n_best,
+        min_new_tokens=settings.min_tokens,
+        max_new_tokens=settings.max_tokens,
+        no_repeat_ngram_size=settings.no_repeat_ngram,
+        **(beams if settings.beams > 1 else {}),
+    )
