@@ -24,6 +24,7 @@ class Encoded:
     Attributes:
         plain_source: The source as it is without a request.
         source_cut: How many of the documents' tokens did not fit.
+        key: The same for all rows of the same documents.
     """
 
     source: Ids
@@ -36,6 +37,7 @@ class Encoded:
     aspect_lengths: Ids
     document_aspects: NDArray[np.bool_]
     known_aspects: NDArray[np.bool_]
+    key: int = 0
 
     def without_request(self) -> Self:
         return dataclasses.replace(self, source=self.plain_source, request=self.request[:0])

@@ -25,6 +25,10 @@ def aspect_labels(examples: Sequence[Example], aspects: Aspects, omitted: Omitte
     return present, known
 
 
+def key_of(example: Example) -> int:
+    return int.from_bytes(hashlib.sha256("\0".join(example.documents).encode()).digest()[:8])
+
+
 def _labels(example: Example, aspects: Aspects, omitted: Omitted) -> np.ndarray:
     present, known = labels = np.zeros((2, len(aspects)), dtype=bool)
     if example.plan:
@@ -60,10 +64,13 @@ class ExampleEncoder:
         """For each target of the example, one encoding for each of its references."""
         example = self.aspects.respell(example)
         source = self.codec.read(example.documents)
+        key = key_of(example)
         views = example.joint() if self.view == "joint" else example.per_aspect()
-        return [[self.row(source, replace(view, parts=parts)) for parts in references(view.parts)] for view in views]
+        return [
+            [self.row(source, replace(view, parts=parts), key) for parts in references(view.parts)] for view in views
+        ]
 
-    def row(self, source: SourceText, view: View) -> Encoded:
+    def row(self, source: SourceText, view: View, key: int = 0) -> Encoded:
         target, labels = self._target(source, view.parts)
         limit = min(self.max_target_tokens, self.codec.room(view.request))
         present, known = _labels(view.example, self.aspects, self.omitted_aspects)
@@ -78,6 +85,7 @@ class ExampleEncoder:
             aspect_lengths=np.bincount(labels[labels != NO_ASPECT], minlength=len(self.aspects)).astype(np.int32),
             document_aspects=present,
             known_aspects=known,
+            key=key,
         )
 
     def parts(self, source: SourceText, tokens: Sequence[int]) -> list[Part]:

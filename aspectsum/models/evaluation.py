@@ -90,12 +90,10 @@ class Evaluation:
             for name, value in metric.compute().items()
         }
 
-    def _update(self, row: str, make: Callable[[], Sequence[Metric]], *values: object) -> None:
-        if row not in self._rows:
-            self._rows[row] = make()
-            for metric in self._rows[row]:
-                metric.distributed_available_fn = lambda: False
-        for metric in self._rows[row]:
+    def _update(self, row: str, fresh: Sequence[Metric], *values: object) -> None:
+        """Update the metrics of `row`, which are the `fresh` ones the first time."""
+        for metric in self._rows.setdefault(row, fresh):
+            metric.distributed_available_fn = lambda: False
             metric.update(*values)
 
     def _shared(self, work: Callable[[Sequence[Example]], Sequence[T]], examples: Sequence[Example]) -> list[T]:
@@ -110,18 +108,21 @@ class Evaluation:
     def _score(self, plan: str, inference: Inference, examples: Sequence[Example]) -> None:
         summaries = self._shared(lambda own: inference.summarize(own, "write", self.model.extraction), examples)
         self.summaries.setdefault(plan, []).extend(summaries)
-        self._update(plan, self._summary_metrics, summaries, examples)
+        self._update(plan, self._summary_metrics(), summaries, examples)
 
     def _score_detection(self, inference: Inference, examples: Sequence[Example]) -> None:
-        scores = torch.tensor(self._shared(lambda own: inference.detect(own).tolist(), examples))
+        def decide(own: Sequence[Example]) -> list[dict[str, list[bool]]]:
+            scores = inference.detect(own)
+            found = inference.detections(own, scores) | {"constant": inference.constant.expand_as(scores)}
+            rows = {f"detection/{name}": row for name, row in found.items()}
+            rows |= {"absence": inference.missing(scores)} if inference.can_rule_out else {}
+            return [{name: row[index].tolist() for name, row in rows.items()} for index in range(len(own))]
+
+        decisions = self._shared(decide, examples)
         present, known = aspect_labels(examples, inference.aspects, self.model.omitted_aspects)
-        predictions = {inference.detector: scores > inference.thresholds, "constant": inference.constant}
-        for name, predicted in predictions.items():
-            self._update(
-                f"detection/{name}", lambda: [Detection(scores.size(1))], predicted.expand_as(present), present, known
-            )
-        if inference.can_rule_out:
-            self._update("absence", lambda: [Absence()], inference.missing(scores), present, known)
+        for row in decisions[0]:
+            metric = Absence() if row == "absence" else Detection(present.size(1))
+            self._update(row, [metric], torch.tensor([own[row] for own in decisions]), present, known)
 
     def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
         """A segment without an aspect is read, but not scored."""
@@ -135,7 +136,7 @@ class Evaluation:
                 words = [[among[index] for index in labels] for labels in text.word_labels(among)]
                 columns: tuple[list, ...] = text.sentence_labels(among), words, gold
                 scored = (list(itertools.compress(column, gold)) for column in columns)
-                self._update(f"segmentation/{name}", lambda: [Segmentation()], *scored)
+                self._update(f"segmentation/{name}", [Segmentation()], *scored)
 
 
 def _gold(example: Example) -> list[Part]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from aspectsum.data.targets import Sizes
 from aspectsum.decoding import Decoding
+from aspectsum.models.calibration import PROBE_ALONE
 from aspectsum.specs import Record
 
 # By default each part of a long request has room for this many times the mean part.
@@ -22,6 +23,8 @@ class Facts(Record):
         part_tokens: The mean tokens of a requested part.
         takes_requests: Whether training ever showed a request.
         trained_probes: The probes that a loss has taught.
+        blend: How `detect` weighs the encoder probe and the lexicon.
+        probe_threshold: Above this, the probe alone counts as detecting an aspect.
     """
 
     aspects: list[str]
@@ -30,6 +33,8 @@ class Facts(Record):
     part_tokens: float = 0.0
     takes_requests: bool = False
     trained_probes: Sequence[str] = ()
+    blend: Sequence[float] = PROBE_ALONE
+    probe_threshold: float | None = None
 
     def learn_from(self, sizes: Sizes, shows_requests: bool, probes: Collection[str]) -> None:
         requested = sizes.request > 0

@@ -77,6 +77,10 @@ class Inference:
         texts = self.score_words([example.sentences() for example in examples], self.aspects.names)
         return torch.tensor([text.shares() for text in texts])
 
+    def detections(self, examples: Sequence[Example], scores: Tensor) -> dict[str, Tensor]:
+        """The rows of the detection table: which aspects are found, given the `scores` of `detect`."""
+        return {str(self.detector): scores > self.thresholds}
+
     def missing(self, scores: Tensor) -> Tensor:
         """Which aspects the documents do not speak of, from the scores of `detect`."""
         return torch.zeros_like(scores, dtype=torch.bool)

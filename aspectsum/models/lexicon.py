@@ -10,12 +10,15 @@ from typing import Self
 import numpy as np
 import torch
 
-from aspectsum.data.example import Example
-from aspectsum.data.text import split_words
+from aspectsum.data.example import Example, Part
+from aspectsum.data.text import sentences, split_words
 
 _WORDS_FOR_AN_ASPECT = 5000
 # The start of each example's documents shows well enough how common a word is.
 _BACKGROUND_CHARACTERS = 5000
+_EXAMPLES_WIDENED, _CHARACTERS_WIDENED = 1000, 10_000
+# Below this, a share says no more than a share of 0.
+_NEGLIGIBLE = 0.1
 
 
 class Lexicon:
@@ -46,6 +49,27 @@ class Lexicon:
             weights[aspect] = {word: round(math.log1p(scale * n / (everywhere[word] + 1)), 2) for word, n in common}
         return cls(weights)
 
+    def widened(self, examples: Sequence[Example]) -> Self:
+        """A lexicon of what each aspect is about, in the documents' words too.
+
+        Each source sentence is counted for the likeliest of its example's aspects: one step of hard EM. No
+        segment label is looked at.
+        """
+        guessed = []
+        for example in examples[:: 1 + len(examples) // _EXAMPLES_WIDENED]:
+            if aspects := sorted(set(example.plan)):
+                own = sentences("\n".join(example.documents)[:_CHARACTERS_WIDENED])
+                best = self.evidence(own, aspects)[0].argmax(axis=1)
+                parts = (Part(aspects[index], text) for index, text in zip(best, own, strict=True))
+                guessed.append(example.replace(summary=(*example.summary, *parts)))
+        return self.learn(guessed)
+
+    def presence(self, example: Example, aspects: Sequence[str]) -> np.ndarray:
+        """(aspects,), the logarithm of each aspect's expected share of the words, over an equal share."""
+        sums, words = self.evidence(example.sentences(), aspects)
+        shares = (words + 1) @ torch.from_numpy(sums).softmax(dim=1).numpy() / (words + 1).sum()
+        return np.log(len(aspects) * shares + _NEGLIGIBLE)
+
     @classmethod
     def from_json(cls, text: str) -> Self:
         return cls(json.loads(text))
@@ -53,10 +77,10 @@ class Lexicon:
     def to_json(self) -> str:
         return json.dumps(self.weights, ensure_ascii=False)
 
-    def evidence(self, sentences: Sequence[str], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def evidence(self, texts: Sequence[str], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each sentence's summed weights, (sentences, aspects), and its number of words, (sentences,)."""
         rows, table = self._table
-        words = [[rows.get(word, 0) for word in _words(sentence)] for sentence in sentences]
+        words = [[rows.get(word, 0) for word in _words(sentence)] for sentence in texts]
         lengths = np.array(list(map(len, words)))
         flat = torch.tensor([row for own in words for row in own], dtype=torch.long)
         sums = torch.nn.functional.embedding_bag(flat, table, torch.from_numpy(lengths.cumsum() - lengths), mode="sum")

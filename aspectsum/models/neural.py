@@ -17,10 +17,10 @@ from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.request import LEAST_PART
 from aspectsum.decoding.settings import Precision
 from aspectsum.errors import InputError, located
+from aspectsum.models.calibration import blend, constant_prediction
 from aspectsum.models.inference import Absent, Inference
 from aspectsum.models.labelling import deal, label
 from aspectsum.models.network import SourceText
-from aspectsum.models.probes import constant_prediction
 from aspectsum.models.reading import Reading, Task
 from aspectsum.models.segmentation import score_words
 from aspectsum.progress import counter, progress
@@ -53,11 +53,11 @@ class NeuralInference(Inference):
         scoring = model.network.scores_words
         self.can_segment = self.has_probe if scoring == "probe" else bool(scoring and self.aspects.names)
         if self.has_probe:
-            self.detector, self.thresholds = "probe", model.probes.thresholds.cpu()
+            self.detector, self.thresholds = "detect", model.probes.thresholds.cpu()
         elif self.can_segment:
             self.detector = "segments"
         self._sources: dict[tuple[str, ...], SourceText] = {}
-        self._probabilities: dict[tuple[str, ...], Tensor] = {}
+        self._logits: dict[tuple[str, ...], Tensor] = {}
 
     def write(self, examples: Sequence[Example], absent: Absent) -> list[Summary]:
         if not self.joint and self.can_segment and not self.has_probe:
@@ -71,9 +71,17 @@ class NeuralInference(Inference):
     def detect(self, examples: Sequence[Example]) -> Tensor:
         if not self.has_probe:
             return super().detect(examples)
-        unread = [example.replace(aspects=None) for example in examples if example.documents not in self._probabilities]
+        unread = [example.replace(aspects=None) for example in examples if example.documents not in self._logits]
         self.map(self._probe, unread, "Detecting")
-        return torch.stack([self._probabilities[example.documents] for example in examples])
+        return torch.stack(list(map(self._probabilities, examples)))
+
+    def detections(self, examples: Sequence[Example], scores: Tensor) -> dict[str, Tensor]:
+        if not self.has_probe:
+            return super().detections(examples, scores)
+        alone = torch.stack([self._logits[example.documents] for example in examples]).sigmoid()
+        return {"probe": alone > (self.model.facts.probe_threshold or self.thresholds)} | super().detections(
+            examples, scores
+        )
 
     def missing(self, scores: Tensor) -> Tensor:
         return scores < self.model.probes.floors.cpu() if self.has_probe else super().missing(scores)
@@ -131,9 +139,14 @@ class NeuralInference(Inference):
         return self._sources[documents]
 
     def _probe(self, reading: Reading) -> Tensor:
-        probabilities = reading.probabilities.cpu()
-        self._probabilities |= zip((example.documents for example in reading.examples), probabilities, strict=True)
-        return probabilities
+        logits = reading.logits.cpu()
+        self._logits |= zip((example.documents for example in reading.examples), logits, strict=True)
+        return logits
+
+    def _probabilities(self, example: Example) -> Tensor:
+        """(aspects,), once the probe has read the example."""
+        lexical = torch.from_numpy(self.model.topics.presence(example, self.aspects.names)).float()
+        return blend(self.model.facts.blend, self._logits[example.documents], lexical)
 
     def _sequence_request(self, request: tuple[str, ...]) -> tuple[str, ...]:
         return request if self.joint else request[:1]
@@ -167,7 +180,7 @@ class NeuralInference(Inference):
         tasks: list[Task] = []
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
             if example.aspects and absent == "skip" and self.has_probe:
-                missing = self.names(self.missing(self._probabilities[example.documents]))
+                missing = self.names(self.missing(self._probabilities(example)))
                 summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
             tasks += [Task(index, request) for request in self._requests(example, summary.absent)]
         if tasks:
@@ -185,7 +198,7 @@ class NeuralInference(Inference):
         elif self.joint or not self.has_probe:
             return [()]
         else:
-            scores = self._probabilities[example.documents]
+            scores = self._probabilities(example)
             request = tuple(self.names((scores > self.thresholds) | (scores == scores.max())))
         if self.joint:
             return [request] if request else []

@@ -7,10 +7,6 @@ from torch import Tensor, nn
 
 Pooling = Literal["mean", "smooth_max"]
 
-# A present aspect falls below its floor at most this often on the validation data.
-_FLOOR_MISS_RATE = 0.05
-_SATURATED_LOGIT = 5.0
-
 
 class Probes(nn.Module):
     """φ reads the documents; η and μ read the summary so far (SALAS, eq. 5, 7 and 8).
@@ -58,38 +54,6 @@ class Probes(nn.Module):
         self.document.bias.copy_(torch.logit(self.prior))
         for probe in (self.summary, self.consistency):
             probe.bias.copy_(torch.logit(self.prior / 2))  # a ramp is half done on average
-
-    @torch.no_grad()
-    def calibrate(self, logits: Tensor, present: Tensor, known: Tensor) -> Tensor:
-        """Choose the thresholds and floors on validation data. Each argument is (examples, aspects).
-
-        The aspects share the threshold that gives the best micro-F1, since a validation split seldom has
-        enough examples of each to choose one apiece.
-
-        Returns:
-            The share of outputs that are saturated: under squared error, those have all but stopped learning.
-        """
-        if present.any():
-            scores = logits.sigmoid()
-            self.thresholds.fill_(best_threshold(scores[known], present[known].float()))
-            lowest = scores.where(present, torch.nan).nanquantile(_FLOOR_MISS_RATE, 0, interpolation="lower")
-            self.floors.copy_(torch.minimum(lowest.where(present.any(dim=0), self.prior / 2), self.thresholds))
-        return (logits.abs() > _SATURATED_LOGIT).float().mean()
-
-
-def constant_prediction(prior: Tensor) -> Tensor:
-    """(aspects,) the one answer for all documents that has the best micro-F1, given each aspect's share of them."""
-    return prior > (best_threshold(prior, prior) if len(prior) else 0)
-
-
-def best_threshold(scores: Tensor, truth: Tensor) -> float:
-    """The cut with the highest F1, halfway between the scores on its two sides. Both are (decisions,)."""
-    scores, order = scores.sort(descending=True)
-    accepted = torch.arange(1, len(scores) + 1, device=scores.device)
-    f1 = 2 * truth[order].cumsum(dim=0) / (accepted + truth.sum())
-    below = torch.cat([scores[1:], scores.new_zeros(1)])
-    best = f1.where(scores > below, 0).argmax()  # no cut runs between equal scores
-    return float(scores[best] + below[best]) / 2
 
 
 class _Probe(nn.Module):

@@ -51,9 +51,9 @@ class Reading:
         return self.plain_states[[task.index for task in tasks], : batch.source.size(1)]
 
     @cached_property
-    def probabilities(self) -> Tensor:
+    def logits(self) -> Tensor:
         """(inputs, aspects), from the encoder probe."""
-        return self.probes.read_documents(self.plain_states, self._plain.source_mask).sigmoid()
+        return self.probes.read_documents(self.plain_states, self._plain.source_mask)
 
     @cached_property
     def _plain(self) -> Batch:

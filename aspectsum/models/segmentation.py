@@ -74,7 +74,7 @@ def _by_sentence(
     φ learns only of aspects that some documents lack, and the lexicon only the words that summaries use.
     """
     probed = np.stack([own.sum(axis=0) / max(1, len(own)) for own in logits])
-    lexical, words = inference.codec.lexicon.evidence(sentences, inference.aspects.names)
+    lexical, words = inference.model.topics.evidence(sentences, inference.aspects.names)
     shares = torch.from_numpy(probed + 3 * lexical / np.sqrt(words[:, None] + 1)).softmax(dim=1).numpy()
     shares = shares[:, list(map(inference.aspects.index, aspects))]
     return [np.tile(own, (len(split_words(sentence)), 1)) for own, sentence in zip(shares, sentences, strict=True)]

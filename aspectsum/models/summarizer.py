@@ -147,9 +147,9 @@ class Summarizer(Training):
                 # From the run's seed, whatever a loss or anything else has drawn since it was set.
                 torch.default_generator.manual_seed(torch.initial_seed())
                 assets, codec, network = self.create(examples, aspects)
-                self._assemble(
-                    Facts(aspects.names), assets | {"lexicon": Lexicon.learn(examples).to_json()}, codec, network
-                )
+                lexicon = Lexicon.learn(examples)
+                assets |= {"lexicon": lexicon.to_json(), "topics": lexicon.widened(examples).to_json()}
+                self._assemble(Facts(aspects.names), assets, codec, network)
         targets = data.encoded("train", self.encoder)
         if not self.facts.trained_probes:
             self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects))
@@ -181,7 +181,7 @@ class Summarizer(Training):
 
     def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
         self.twins.clear()
-        codec.lexicon = Lexicon.from_json(assets["lexicon"])
+        codec.lexicon, self.topics = Lexicon.from_json(assets["lexicon"]), Lexicon.from_json(assets["topics"])
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
         self.encoder = ExampleEncoder(codec, Aspects(facts.aspects), assets, **self.encoding)
         self.probes = Probes(network.hidden_size, len(facts.aspects), self.pooling)

@@ -2,19 +2,24 @@
 
 import contextlib
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
 
+from aspectsum.data.aspects import Aspects
 from aspectsum.data.batch import Batch, collate
 from aspectsum.errors import InputError
 from aspectsum.losses import ModelOutput
 from aspectsum.losses.objective import Objective
+from aspectsum.models.calibration import best_threshold, blend, fit_blend, floors
+from aspectsum.models.encoding import aspect_labels, key_of
+from aspectsum.models.lexicon import Lexicon
 from aspectsum.models.network import Network
 from aspectsum.models.optimization import Optimization, Roles
 from aspectsum.models.probes import Probes
@@ -24,6 +29,9 @@ from aspectsum.models.twins import TwinCache
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
+_MOST_CALIBRATED = 2000
+# Under squared error, an output beyond this has all but stopped learning.
+_SATURATED_LOGIT = 5.0
 
 
 class Training(System):
@@ -34,6 +42,7 @@ class Training(System):
     losses: Objective
     optimization: Optimization
     roles: Roles
+    topics: Lexicon
     twins: TwinCache
 
     def setup(self, stage: str) -> None:
@@ -104,7 +113,7 @@ class Training(System):
     def on_validation_start(self) -> None:
         self._require_prepared()
         self._sums: dict[str, list[tuple[Tensor, int]]] = {}
-        self._labels: list[tuple[Tensor, Tensor, Tensor]] = []
+        self._probed: dict[int, Tensor] = {}
 
     def validation_step(self, batch: Batch) -> None:
         output = self(batch)
@@ -115,20 +124,39 @@ class Training(System):
         # Apart from the losses, so that no change to them changes which checkpoint is the best.
         self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
         if "document" in self.facts.trained_probes:
-            self._labels.append((output.document_logits, batch.document_aspects, batch.known_aspects))
+            self._probed |= zip((row.key for row in batch.rows), output.document_logits, strict=True)
 
     def on_validation_epoch_end(self) -> None:
         """The means are exact, and the same on every process."""
         sums = {name: (float(sum(v * n for v, n in own)), sum(n for _, n in own)) for name, own in self._sums.items()}
-        labels = [tuple(tensor.cpu() for tensor in batch) for batch in self._labels]
-        gathered = gather((sums, labels), self.trainer)
+        gathered = gather((sums, {key: logits.tolist() for key, logits in self._probed.items()}), self.trainer)
         for name in dict.fromkeys(name for own, _ in gathered for name in own):
             total, count = map(sum, zip(*(own[name] for own, _ in gathered if name in own), strict=True))
             self.log(f"val/{name}", total / count, prog_bar=name == "nll")
-        batches = [batch for _, own in gathered for batch in own]
-        if batches and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
-            logits, present, known = (torch.cat(column).to(self.device) for column in zip(*batches, strict=True))
-            self.log("val/probe_saturation", self.probes.calibrate(logits, present, known))
+        probed = {key: logits for _, own in gathered for key, logits in own.items()}
+        if probed and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
+            self._calibrate(probed)
+
+    def _calibrate(self, probed: Mapping[int, list[float]]) -> None:
+        """Choose the blend, the thresholds and the floors, from the probe's logits for the validation examples.
+
+        The aspects share the threshold that gives the best micro-F1, since a validation split seldom has enough
+        examples of each to choose one apiece.
+        """
+        held_out = self._data().examples("val")
+        examples = [e for e in held_out[:: 1 + len(held_out) // _MOST_CALIBRATED] if e.plan and key_of(e) in probed]
+        if not examples:
+            return
+        logits = torch.tensor([probed[key_of(example)] for example in examples])
+        lexical = torch.from_numpy(np.stack([self.topics.presence(e, self.aspects) for e in examples])).float()
+        present, known = aspect_labels(examples, Aspects(self.aspects), self.omitted_aspects)
+        self.facts.probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
+        self.facts.blend = fit_blend(logits[known], lexical[known], present[known])
+        scores = blend(self.facts.blend, logits, lexical)
+        threshold = best_threshold(scores[known], present[known])
+        self.probes.thresholds.fill_(threshold)
+        self.probes.floors.copy_(floors(scores, present, self.probes.prior.cpu() / 2).clamp(max=threshold))
+        self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.

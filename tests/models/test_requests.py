@@ -145,4 +145,4 @@ def test_salas_segments_and_extracts(trained):
     assert trained.segment(" ".join(REVIEWS)) == [Part("battery", REVIEWS[0]), Part("price", REVIEWS[1])]
     summary = trained.extract(REVIEWS, ["price", "screen"])
     assert (summary.parts, summary.absent) == ([Part("price", REVIEWS[1])], ["screen"])
-    assert [part.aspect for part in trained.segment(REVIEWS * 150)].count("price") > 140  # in several passages
+    assert [part.text for part in trained.segment(REVIEWS * 150)] == REVIEWS * 150  # in several passages

@@ -4,7 +4,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 
 from aspectsum import AspectDataModule, Example, InputError, Salas, load
 from aspectsum.losses import Loss
-from aspectsum.models.probes import Probes, best_threshold
+from aspectsum.models.calibration import PROBE_ALONE, best_threshold, blend, fit_blend, floors
 from tests.toys import prepared, quiet_trainer, toy_examples
 
 
@@ -29,14 +29,22 @@ def test_the_threshold_has_the_best_f1_and_never_splits_equal_scores():
     assert best_threshold(torch.tensor([0.8, 0.4, 0.4]), torch.tensor([1.0, 1, 0])) == pytest.approx(0.2)
 
 
-def test_calibration_keeps_the_present_aspects_of_the_validation_data():
-    probes = Probes(hidden_size=1, aspects=2)
-    scores = torch.tensor([[0.999, 0.4], [0.8, 0.4], [0.1, 0.4], [0.3, 0.4]])
-    present = torch.tensor([[1, 0], [1, 0], [1, 0], [0, 0]]).bool()
-    saturation = probes.calibrate(torch.logit(scores), present, torch.ones_like(present))
-    assert probes.thresholds.tolist() == pytest.approx([0.6, 0.6])
-    assert probes.floors.tolist() == pytest.approx([0.1, 0.25])
-    assert saturation == 1 / 8
+def test_floors_lie_equally_far_below_each_aspects_median():
+    logits = torch.tensor([[3.0, 0, 9], [2, -1, 9], [1, -3, 9], [-9, -9, 9]])
+    present = torch.tensor([[1, 1, 0]] * 3 + [[0, 0, 0]]).bool()
+    assert torch.logit(floors(logits.sigmoid(), present, torch.tensor(0.5))).tolist() == pytest.approx(
+        [0, -3, 0], abs=1e-4
+    )
+
+
+def test_the_blend_takes_what_predicts_the_validation_labels():
+    torch.manual_seed(0)
+    present, noise = torch.rand(400) < 0.5, torch.randn(400)
+    telling = 4 * present.float() - 2 + torch.randn(400)
+    for logits, lexical in ((noise, telling), (telling, noise)):
+        found = blend(fit_blend(logits, lexical, present), logits, lexical) > 0.5
+        assert (found == present).float().mean() > 0.95
+    assert fit_blend(noise[:0], noise[:0], present[:0]) == list(PROBE_ALONE)
 
 
 def test_testing_leaves_the_thresholds_alone_and_the_probe_beats_the_constant(saved):

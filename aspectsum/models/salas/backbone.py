@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, pad
+from torch.nn.functional import pad
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -94,12 +94,12 @@ class Backbone(Network):
             output_hidden_states=True,
             use_cache=False,
         )
-        following = sequences.tokens[:, 1:]
-        chosen = -cross_entropy(output.logits.flatten(0, 1), following.flatten(), reduction="none").view_as(following)
+        log_probs = output.logits.log_softmax(dim=-1, dtype=torch.float32)  # (batch, length, vocabulary)
+        chosen = log_probs.gather(-1, sequences.tokens[:, 1:, None])[..., 0]
         return Decoded(
             sequences.at_target(output.decoder_hidden_states[-1]),
             sequences.at_target(chosen).where(batch.target_mask, 0),
-            lambda: sequences.at_target(output.logits).log_softmax(dim=-1, dtype=torch.float32),
+            lambda: sequences.at_target(log_probs),
         )
 
     def sequences(self, batch: Batch) -> Sequences:

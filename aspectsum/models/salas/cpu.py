@@ -1,4 +1,4 @@
-"""Faster kernels for the two operations that take most of a transformer's training step on a CPU."""
+"""Faster kernels for the operations that take most of a transformer's training step on a CPU."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +15,7 @@ _LARGE_PRODUCT = 1 << 24
 
 
 class CpuKernels(TorchFunctionMode):
-    """Inside it, any model's linear layers and dropout are the ones below."""
+    """Inside it, any model's linear layers, attention and dropout are the ones below."""
 
     def __torch_function__(self, function: Callable, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
         return _FASTER.get(function, function)(*arguments, **keywords or {})
@@ -32,6 +32,28 @@ def _suits_onednn(inputs: Tensor, weight: Tensor) -> bool:
     """In half precision, PyTorch goes to oneDNN by itself."""
     plain = inputs.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     return plain and inputs.numel() * len(weight) >= _LARGE_PRODUCT and has_onednn(inputs.device)
+
+
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    **others: Any,
+) -> Tensor:
+    """`scaled_dot_product_attention`. In bf16, or with dropout, two matrix products are over twice as fast."""
+    if any(others.values()) or (value.dtype == torch.float32 and not dropout_p):
+        fused = functional.scaled_dot_product_attention
+        return fused(query, key, value, attn_mask, dropout_p, is_causal, scale=scale, **others)
+    scores = (query * (scale or query.size(-1) ** -0.5)) @ key.mT
+    if is_causal:
+        scores += scores.new_full(scores.shape[-2:], -torch.inf).triu_(1)
+    if attn_mask is not None:
+        scores += attn_mask if attn_mask.is_floating_point() else attn_mask.to(scores.dtype).log()
+    return _dropout(scores.softmax(dim=-1), dropout_p) @ value
 
 
 class _Linear(torch.autograd.Function):
@@ -61,4 +83,8 @@ def _dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool
     return (input * kept.to(input.dtype)).div_(1 - p)
 
 
-_FASTER: dict[Callable, Callable] = {functional.linear: _linear, functional.dropout: _dropout}
+_FASTER: dict[Callable, Callable] = {
+    functional.linear: _linear,
+    functional.dropout: _dropout,
+    functional.scaled_dot_product_attention: attention,
+}

@@ -10,6 +10,7 @@ from aspectsum.models.salas.cpu import product
 
 # Logits at a time: enough rows that the weights are read seldom, and on a GPU that few kernels are launched.
 _CPU_BLOCK, _GPU_BLOCK = 1 << 25, 1 << 27
+_CPU_CACHE = 1 << 18
 
 
 def target_log_probs(states: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
@@ -26,8 +27,12 @@ class _Blockwise(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, states: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
         context.save_for_backward(states, weight, bias, target)
-        blocks = _logits(states, weight, bias)
-        return torch.cat([own.log_softmax(-1, dtype=torch.float32).gather(1, target[rows]) for rows, own in blocks])
+        chosen = [
+            logits[own].log_softmax(-1, dtype=torch.float32).gather(1, target[rows][own])
+            for rows, logits in _logits(states, weight, bias)
+            for own in _cached(logits)
+        ]
+        return torch.cat(chosen)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
@@ -35,10 +40,11 @@ class _Blockwise(torch.autograd.Function):
         to_states, to_weight = torch.empty_like(states), torch.zeros_like(weight, dtype=torch.float32)
         for rows, logits in _logits(states, weight, bias):
             upstream = gradient[rows]
-            to_logits = logits.softmax(-1, dtype=torch.float32).mul_(-upstream).scatter_add_(1, target[rows], upstream)
-            to_logits = to_logits.to(states.dtype)
-            to_states[rows] = product(to_logits, weight.T)
-            to_weight += product(to_logits.T, states[rows].T)
+            for own in _cached(logits):  # the logits become their own gradient
+                shares = logits[own].softmax(-1, dtype=torch.float32).mul_(-upstream[own])
+                logits[own] = shares.scatter_add_(1, target[rows][own], upstream[own])
+            to_states[rows] = product(logits, weight.T)
+            to_weight += product(logits.T, states[rows].T)
         return to_states, to_weight, None, None
 
 
@@ -47,3 +53,9 @@ def _logits(states: Tensor, weight: Tensor, bias: Tensor) -> Iterator[tuple[slic
     for first in range(0, len(states), stride):
         rows = slice(first, first + stride)
         yield rows, product(states[rows], weight, bias)
+
+
+def _cached(logits: Tensor) -> Iterator[slice]:
+    """Rows that stay in a CPU's cache through the several passes of a softmax. A GPU takes all at once."""
+    stride = max(1, _CPU_CACHE // logits.size(1)) if logits.is_cpu else len(logits)
+    return (slice(first, first + stride) for first in range(0, len(logits), stride))

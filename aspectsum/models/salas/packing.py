@@ -10,8 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention.varlen import varlen_attn
-from torch.nn.functional import dropout, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
+
+from aspectsum.models.salas.cpu import attention
 
 Kernel = Literal["auto", "sequences", "padded", "varlen"]
 
@@ -92,18 +94,9 @@ def attend(
 def _sequences(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
     """One sequence at a time, which keeps a CPU busy."""
     pieces = zip(query.split(own.lengths), key.split(other.lengths), value.split(other.lengths), strict=True)
-    return torch.cat([_one(*piece, causal, p).transpose(0, 1) for piece in pieces])
-
-
-def _one(query: Tensor, key: Tensor, value: Tensor, causal: bool, p: float) -> Tensor:
-    query, key, value = (tensor.transpose(0, 1) for tensor in (query, key, value))  # (heads, tokens, head size)
-    if query.dtype == torch.float32 and not p:
-        return scaled_dot_product_attention(query[None], key[None], value[None], is_causal=causal)[0]
-    # On a CPU, two matrix products are more than twice as fast as the fused kernel in bf16, or with dropout.
-    scores = (query * query.size(-1) ** -0.5) @ key.mT
-    if causal:
-        scores += torch.full_like(scores[0], -torch.inf).triu_(1)
-    return dropout(scores.softmax(dim=-1), p) @ value
+    by_head = ([tensor.transpose(0, 1)[None] for tensor in piece] for piece in pieces)
+    contexts = (attention(query, key, value, dropout_p=p, is_causal=causal) for query, key, value in by_head)
+    return torch.cat([context[0].transpose(0, 1) for context in contexts])
 
 
 def _padded(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:

@@ -1,0 +1,23 @@
+import logging
+
+from aspectsum import AspectDataModule, Example, PointerGenerator
+
+
+def test_the_account_has_each_figure(caplog):
+    train = [Example(f"A fair price w{n}", {"price": "Fair."}) for n in range(9)]
+    train += [Example("a " * 20, {"screen": "a " * 9}), Example("No summary.")]
+    test = [Example(["New.", "a FAIR  price w3"], {"price": "Fair."}, id="t"), Example("Newer.", {"price": "Fair."})]
+    with caplog.at_level(logging.INFO, "aspectsum"):
+        logging.getLogger("aspectsum").propagate = True
+        PointerGenerator(max_source_tokens=14, max_target_tokens=5).prepare(
+            AspectDataModule(train, test=test, val_share=0)
+        )
+    assert caplog.messages[-1].splitlines() == [
+        "Examples:     10 train, 0 val, 2 test; 1 more have no summary",
+        "Aspects:      9 price, 1 screen",
+        "Rare aspects: 1 screen",
+        "Sources:      median 4 tokens, longest 20; 1 of 10 are cut to max_source_tokens, losing 11% of all tokens; "
+        "18.0% unknown",
+        "Targets:      median 3 tokens, longest 10; 1 of 10 are cut to max_target_tokens, losing 14% of all tokens",
+        "Leak:         1 test examples have a document that is also trained on, such as example 't'",
+    ]

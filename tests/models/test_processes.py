@@ -1,0 +1,95 @@
+"""Several processes, and runs that are stopped and resumed."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+import torch
+
+from aspectsum import load
+from aspectsum.data import write_examples
+from tests import toys
+from tests.processes import command, evaluate, launch, train
+
+
+def assert_same_weights(one, other):
+    torch.testing.assert_close(dict(one), dict(other), atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["salas", "pointer"])
+def test_a_step_is_the_same_however_it_is_divided(family, bart):
+    backbone = bart if family == "salas" else None
+    [(weights, epochs, likelihood)] = launch(1, train, backbone, 6)
+    assert epochs[0] != epochs[1]
+    for count, batch_size, accumulation in ((2, 3, 1), (3, 1, 2)):
+        results = launch(count, train, backbone, batch_size, accumulation)
+        for epoch, wanted in enumerate(epochs):
+            assert sorted(key for _, seen, _ in results for key in seen[epoch]) == sorted(wanted)
+        for own_weights, _, own_likelihood in results:
+            assert_same_weights(own_weights, weights)
+            assert own_likelihood == pytest.approx(likelihood, rel=1e-4)
+
+
+def test_sharded_training_gives_the_same_weights(bart):
+    [(weights, _, likelihood)] = launch(1, train, bart, 6)
+    (sharded, _, sharded_likelihood), _ = launch(2, train, bart, 3, 1, True)
+    assert_same_weights(sharded, weights)
+    assert sharded_likelihood == pytest.approx(likelihood, rel=1e-4)
+
+
+def test_seven_examples_score_the_same_on_one_two_and_three_processes(saved):
+    [(scores, summaries, predictions)] = launch(1, evaluate, saved)
+    assert (scores["test/own_plan/count"], len(predictions[0])) == (7, 7)
+    for own_scores, *written in (*launch(2, evaluate, saved), *launch(3, evaluate, saved)):
+        assert own_scores == pytest.approx(scores, rel=1e-4)
+        assert written == [summaries, predictions]
+
+
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
+    """Runs `aspectsum fit` with dropout, accumulation, and a checkpoint after every second step."""
+    monkeypatch.chdir(tmp_path)
+    write_examples("data.jsonl", toys.toy_examples(44))
+    model = "--model", "aspectsum.Salas", "--model.backbone", toys.save_tiny_bart(tmp_path / "bart", dropout=0.2)
+    data = "--data.train", "data.jsonl", "--data.test", "data.jsonl", "--data.batch_size", 2, "--data.test_sample", 5
+    trainer = "--trainer.max_epochs", 3, "--trainer.accumulate_grad_batches", 2, "--checkpoint_steps", 2
+
+    def run(count, folder, *more, stop=None):
+        more += ("--trainer.devices", count, "--trainer.default_root_dir", folder, "--model.learning_rate", 1e-3)
+        if stop:
+            sender = {"class_path": "tests.processes.Signal", "init_args": {"number": stop[0], "batch": stop[1]}}
+            more += ("--trainer.callbacks", json.dumps([sender]))
+        return launch(count, command, "fit", *model, *data, *trainer, "--model.validation_samples", 1, *more)
+
+    return run
+
+
+LAST = "fit/version_{}/checkpoints/last.ckpt"
+
+
+def last_weights(folder, version):
+    return load(Path(folder, LAST.format(version))).state_dict()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_killed_run_resumes_to_the_weights_of_one_that_was_not(fit, count):
+    assert fit(count, "whole") == ["done"] * count
+    for batch in (7, 1) if count == 1 else (7,):  # the last checkpoint is in mid-epoch, or at the end of the first
+        folder = f"killed_{batch}"
+        assert fit(count, folder, stop=(signal.SIGKILL, batch))[0] == -signal.SIGKILL
+        assert fit(count, folder, "--ckpt_path", Path(folder, LAST.format(0))) == ["done"] * count
+        torch.testing.assert_close(last_weights(folder, 1), last_weights("whole", 0), atol=1e-7, rtol=0)
+    assert sorted(path.name for path in Path("whole").iterdir()) == ["fit", "model"]
+    assert Path("whole/fit/version_0/samples.txt").read_text().count("Reference: The") == 3
+    assert launch(count, command, "test", "--ckpt_path", "whole/model", "--trainer.devices", count) == ["done"] * count
+    assert len(Path("runs/test/version_0/predictions.own_plan.jsonl").read_text().splitlines()) == 5
+
+
+def test_ctrl_c_loses_no_step(fit):
+    fit(1, "whole")
+    assert fit(1, "stopped", stop=(signal.SIGINT, 4)) == [130]
+    path = Path("stopped", LAST.format(0))
+    assert torch.load(path)["global_step"] == 13
+    fit(1, "stopped", "--ckpt_path", path)
+    torch.testing.assert_close(last_weights("stopped", 1), last_weights("whole", 0), atol=1e-7, rtol=0)
