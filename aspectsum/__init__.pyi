@@ -17,6 +17,7 @@ from .losses.output import ModelOutput as ModelOutput
 from .models.inference import Extraction as Extraction
 from .models.loading import load as load
 from .models.pointer.module import PointerGenerator as PointerGenerator
+from .models.processes import ShardedLayers as ShardedLayers
 from .models.salas.module import Salas as Salas
 from .models.summarizer import Summarizer as Summarizer
 from .models.system import System as System

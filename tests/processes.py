@@ -1,5 +1,6 @@
 """Real processes over gloo, forked from one server that has imported everything, and what the tests run in them."""
 
+import functools
 import multiprocessing
 import os
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.strategies import FSDPStrategy
+from torch.distributed import fsdp
 
 from aspectsum import AspectDataModule, Decoding, Example, PointerGenerator, Salas
 from aspectsum.cli import main
@@ -52,16 +53,7 @@ def _trainer(**settings):
     return quiet_trainer(**{"devices": count, "strategy": "ddp" if count > 1 else "auto"} | settings)
 
 
-class CpuFsdp(FSDPStrategy):
-    """Lightning refuses FSDP on a CPU, and PyTorch takes it if the device is named."""
-
-    def _setup_model(self, model):
-        from torch.distributed.fsdp import FullyShardedDataParallel
-
-        return FullyShardedDataParallel(model, device_id=torch.device("cpu"), **self.kwargs)
-
-
-def train(backbone, batch_size, accumulation=1, sharded=False):
+def train(backbone, batch_size, accumulation=1):
     """The weights, the rows of each epoch, and what validation found. Some probes get no gradient."""
     torch.manual_seed(0)
     settings = {"losses": {"consistency": 0}, "learning_rate": 0.05, "optimizer": "adagrad"}
@@ -78,19 +70,8 @@ def train(backbone, batch_size, accumulation=1, sharded=False):
         [*toy_examples(18), Example("No label.", "None.")], toy_examples(7, 1), batch_size=batch_size
     )
     trainer = _trainer(max_epochs=2, accumulate_grad_batches=accumulation)
-    if sharded:
-        from transformers.models.bart.modeling_bart import BartDecoderLayer, BartEncoderLayer
-
-        trainer._accelerator_connector.strategy = strategy = CpuFsdp(
-            accelerator=trainer.accelerator,
-            parallel_devices=trainer.strategy.parallel_devices,
-            cluster_environment=trainer.strategy.cluster_environment,
-            auto_wrap_policy={BartEncoderLayer, BartDecoderLayer},
-        )
-        strategy._configure_launcher()
     trainer.fit(model, data)
-    weights = trainer.strategy.lightning_module_state_dict()
-    return weights, seen, float(trainer.callback_metrics["val/nll"])
+    return model.state_dict(), seen, float(trainer.callback_metrics["val/nll"])
 
 
 def evaluate(folder):
@@ -114,6 +95,23 @@ class Signal(pl.Callback):
             os.kill(os.getpid(), self.number)
 
 
+def _allow_fsdp_on_a_cpu():
+    """Lightning refuses it. PyTorch takes it if the device is named, and nothing is moved to the CPU from there."""
+    type(pl.Trainer(logger=False)._accelerator_connector)._check_strategy_and_fallback = lambda _: None
+    for cls, change in (
+        (fsdp.FullyShardedDataParallel, {"device_id": torch.device("cpu")}),
+        (fsdp.FullStateDictConfig, {"offload_to_cpu": False}),
+        (fsdp.FullOptimStateDictConfig, {"offload_to_cpu": False}),
+    ):
+        cls.__init__ = functools.partialmethod(_changed, cls.__init__, change)
+
+
+def _changed(self, init, change, *arguments, **keywords):
+    init(self, *arguments, **keywords | change)
+
+
 def command(*arguments):
+    if any("fsdp.yaml" in str(argument) for argument in arguments):
+        _allow_fsdp_on_a_cpu()
     main(list(map(str, arguments)))
     return "done"

@@ -172,6 +172,8 @@ class AspectDataModule(Configurable, LightningDataModule):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict:
             self.seed, self._resumed = int(state_dict["seed"]), state_dict
+            if self.trainer is not None and self._position is not None:  # FSDP restores after the loader is made
+                self.trainer.fit_loop._combined_loader = None
 
     def train_dataloader(self) -> Epoch:
         assert self.trainer is not None

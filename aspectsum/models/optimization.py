@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -14,6 +13,7 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from aspectsum.errors import require_at_least, require_one_of
 from aspectsum.models.network import Network
+from aspectsum.models.processes import named_parameters
 
 OptimizerName = Literal["adamw", "adagrad"]
 
@@ -37,16 +37,15 @@ class Roles:
         return cls(
             {
                 f"network.{name}": "fresh_" * (weight in fresh) + ("matrices" if weight.dim() > 1 else "vectors")
-                for name, weight in network.named_parameters()
+                for name, weight in named_parameters(network)
             }
         )
 
     def of(self, model: nn.Module) -> dict[str, list[nn.Parameter]]:
         """The model's parameters by role. The "heads" are those of the probes and the losses."""
         groups: dict[str, list[nn.Parameter]] = {"matrices": [], "vectors": [], "heads": []}
-        for name, weight in model.named_parameters():
-            role = self.by_name.get(re.sub(r"_(fsdp|checkpoint)_wrapped_module\.", "", name), "heads")
-            groups.setdefault(role, []).append(weight)
+        for weight, name in {weight: name for name, weight in named_parameters(model)}.items():
+            groups.setdefault(self.by_name.get(name, "heads"), []).append(weight)
         return groups
 
 

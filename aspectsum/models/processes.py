@@ -1,12 +1,14 @@
 """Working on several processes."""
 
 import itertools
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import torch.distributed
 from pytorch_lightning import Trainer
 from pytorch_lightning.strategies import FSDPStrategy
+from torch import nn
 
 from aspectsum.errors import InputError
 
@@ -32,8 +34,23 @@ def share_out(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], tr
     return list(itertools.chain(*gather(work(items[first:last]) if last > first else [], trainer)))
 
 
+class ShardedLayers(FSDPStrategy):
+    """Lightning's FSDP, with each layer of a transformer as a unit, so that only one is whole at a time."""
+
+    def __init__(self, cpu_offload: bool = False) -> None:
+        from transformers.modeling_layers import GradientCheckpointingLayer
+
+        super().__init__(auto_wrap_policy={GradientCheckpointingLayer}, cpu_offload=cpu_offload)
+
+
 def is_sharded(trainer: Trainer) -> bool:
     return isinstance(trainer.strategy, FSDPStrategy)
+
+
+def named_parameters(model: nn.Module) -> Iterator[tuple[str, nn.Parameter]]:
+    """Under every name that each has in a state dict, which leaves out the wrappers of FSDP."""
+    for name, weight in model.named_parameters(remove_duplicate=False):
+        yield re.sub(r"_(fsdp|checkpoint)_wrapped_module\.", "", name), weight
 
 
 def require_whole_weights(trainer: Trainer, what: str) -> None:

@@ -23,7 +23,7 @@ from aspectsum.models.lexicon import Lexicon
 from aspectsum.models.network import Network
 from aspectsum.models.optimization import Optimization, Roles
 from aspectsum.models.probes import Probes
-from aspectsum.models.processes import gather, is_sharded
+from aspectsum.models.processes import gather, is_sharded, named_parameters
 from aspectsum.models.system import System
 from aspectsum.models.twins import TwinCache
 
@@ -185,6 +185,13 @@ class Training(System):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
         super().on_save_checkpoint(checkpoint)
+        if is_sharded(self.trainer) and (state := checkpoint["state_dict"]):  # FSDP gives tied weights a copy each
+            first: dict[Tensor, str] = {}
+            state.update({name: state[first.setdefault(weight, name)] for name, weight in named_parameters(self)})
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if not (self._trainer and is_sharded(self.trainer)):  # FSDP has loaded its shards by now
+            super().on_load_checkpoint(checkpoint)
 
     def _log(self, name: str, value: Tensor, count: int) -> None:
         if self._trainer is None or not count:

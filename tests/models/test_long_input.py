@@ -72,11 +72,13 @@ def test_the_answer_in_the_last_of_twenty_long_documents_is_found(family, bart):
     torch.manual_seed(0)
     settings = {"max_source_tokens": 128, "decoding": Decoding(beams=1), "probe_learning_rate": 3e-2}
     model = (
-        Salas(bart, window_tokens=64, learning_rate=5e-3, **settings)
+        Salas(bart, window_tokens=64, learning_rate=2e-3, **settings)
         if family == "salas"
         else PointerGenerator(**settings)
     )
-    quiet_trainer(max_epochs=24, check_val_every_n_epoch=24).fit(model, AspectDataModule(haystacks(160, seed=0)))
+    quiet_trainer(max_epochs=16, check_val_every_n_epoch=16).fit(
+        model, AspectDataModule(haystacks(160, seed=0), batch_size=4)
+    )
     unseen = list(haystacks(10, seed=1))
     assert all(model.encoder.codec.read(example.documents).cut > 1000 for example in unseen)
     summaries = model.eval().summarize_many([e.replace(aspects=e.plan) for e in unseen], absent="write")

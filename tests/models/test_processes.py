@@ -12,6 +12,8 @@ from aspectsum.data import write_examples
 from tests import toys
 from tests.processes import command, evaluate, launch, train
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
 
 def assert_same_weights(one, other):
     torch.testing.assert_close(dict(one), dict(other), atol=2e-5, rtol=1e-4)
@@ -29,13 +31,6 @@ def test_a_step_is_the_same_however_it_is_divided(family, bart):
         for own_weights, _, own_likelihood in results:
             assert_same_weights(own_weights, weights)
             assert own_likelihood == pytest.approx(likelihood, rel=1e-4)
-
-
-def test_sharded_training_gives_the_same_weights(bart):
-    [(weights, _, likelihood)] = launch(1, train, bart, 6)
-    (sharded, _, sharded_likelihood), _ = launch(2, train, bart, 3, 1, True)
-    assert_same_weights(sharded, weights)
-    assert sharded_likelihood == pytest.approx(likelihood, rel=1e-4)
 
 
 def test_seven_examples_score_the_same_on_one_two_and_three_processes(saved):
@@ -84,6 +79,17 @@ def test_a_killed_run_resumes_to_the_weights_of_one_that_was_not(fit, count):
     assert Path("whole/fit/version_0/samples.txt").read_text().count("Reference: The") == 3
     assert launch(count, command, "test", "--ckpt_path", "whole/model", "--trainer.devices", count) == ["done"] * count
     assert len(Path("runs/test/version_0/predictions.own_plan.jsonl").read_text().splitlines()) == 5
+
+
+def test_fsdp_trains_resumes_and_saves_as_ddp_does(fit):
+    ddp, fsdp = (("--config", EXAMPLES / f"{name}.yaml", "--trainer.max_epochs", 2) for name in ("ddp", "fsdp"))
+    assert fit(2, "copies", *ddp) == ["done"] * 2
+    assert fit(2, "shards", *fsdp, stop=(signal.SIGKILL, 7))[0] == -signal.SIGKILL
+    assert fit(2, "shards", *fsdp, "--ckpt_path", Path("shards", LAST.format(0))) == ["done"] * 2
+    sharded, copied = (dict(load(f"{run}/model").named_parameters()) for run in ("shards", "copies"))
+    for name in [name for name in copied if name.endswith("k_proj.bias")]:  # Adam scales up its rounding errors
+        del sharded[name], copied[name]
+    torch.testing.assert_close(sharded, copied, atol=1e-4, rtol=0)
 
 
 def test_ctrl_c_loses_no_step(fit):
