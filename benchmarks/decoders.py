@@ -10,20 +10,23 @@ import transformers
 
 from aspectsum import AspectDataModule, Decoding, Example, Salas
 from aspectsum.data import MReD
-from aspectsum.data.splitting import sample
+from aspectsum.models.lexicon import Lexicon
 from benchmarks.harness import DEVICE
 
 Decoder = Callable[[list[str]], list[str]]
 
 
 def papers(data: Path, count: int, split: Any = "test") -> list[Example]:
-    return sample(list(MReD(data / "mred", split, "longest")), count, seed=0)
+    return list(AspectDataModule(test=MReD(data / "mred", split, "longest"), test_sample=count).examples("test"))
 
 
 def untuned(backbone: str, examples: list[Example], labelled: bool = False) -> Salas:
-    """The backbone as it is. With `labelled`, it also labels the sentences that it writes, as a trained model does."""
+    """The backbone as it is. With `labelled`, the decoder probe also labels the sentences that it writes."""
     off = {} if labelled else dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
-    return Salas(backbone, losses=off).prepare(AspectDataModule(examples, val_share=0)).to(DEVICE).eval()
+    model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024)
+    model.prepare(AspectDataModule(examples, val_share=0))
+    model.encoder.codec.lexicon = Lexicon({})  # so that it keeps the start of a long document, as the peers do
+    return model.to(DEVICE).eval()
 
 
 def random_bart_large(tokenizer: str, folder: str) -> str:

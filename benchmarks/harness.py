@@ -21,7 +21,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("--data", type=Path, default=Path(".data"), help="the folder that holds mred and bbc")
+    options.add_argument("--data", type=Path, default=Path(".data"), help="the folder that holds the corpora")
     return options
 
 
@@ -52,7 +52,7 @@ class Stopwatch(pl.Callback):
 def quiet_trainer(**settings: Any) -> pl.Trainer:
     off = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
     precision = "bf16-mixed" if DEVICE.type == "cuda" else "32-true"
-    return pl.Trainer(devices=1, precision=precision, limit_val_batches=0, **off, **settings)
+    return pl.Trainer(**{"devices": 1, "precision": precision, "limit_val_batches": 0} | off | settings)
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -34,6 +34,16 @@ def test_the_data_page():
     assert (len(example.documents), example.plan) == (2, ("battery", "price"))
 
 
+def test_the_export_page_gives_the_models_own_text(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trained.export("exported")
+    page, reviews = tmp_path / "export.md", ["I find it fair.", "I find it weak.", "Item 7."]
+    page.write_text(re.sub("reviews = .*", f"reviews = {reviews}", (ROOT / "docs/export.md").read_text("utf-8")))
+    names = run(page)
+    assert names["own"] == trained.summarize(reviews).text
+    assert names["asked"] == trained.summarize(reviews, ["price", "battery"]).text
+
+
 def test_the_extending_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run(ROOT / "docs/extending.md")["trainer"].callback_metrics["test/given_plan/parts"] == 2

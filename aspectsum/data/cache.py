@@ -5,6 +5,7 @@ keyed also by the encoder. A table appears only when it is complete.
 """
 
 import dataclasses
+import functools
 import hashlib
 import importlib.metadata
 import json
@@ -38,11 +39,8 @@ class StoredExamples(Sequence[Example]):
     def open(cls, files: Sequence[Path], settings: object, examples: Iterator[Example]) -> Self:
         """A table of `examples`, which are drawn only if the `files` or the `settings` are new."""
         key = _key(settings, *map(_digest, files))
-        records = (
-            {"example": json.dumps([e.to_json() | {"documents": e.given}, e.origin]), "outline": json.dumps(outline(e))}
-            for e in progress(examples, "Reading")
-        )
-        table = _table(key, {"example": "large_string", "outline": "string"}, records)
+        records = map(_store, progress(examples, "Reading"))
+        table = _table(key, {"example": "large_binary", "size": "int64", "outline": "string"}, records)
         parsed = map(json.loads, table["outline"].to_pylist())
         outlines = [
             Outline(tuple(d), tuple(plan), tuple(absent), tuple(request), has)
@@ -60,7 +58,8 @@ class StoredExamples(Sequence[Example]):
     def __getitem__(self, index: int | slice) -> Example | list[Example]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        record, origin = json.loads(self.table["example"][self.rows[index]].as_py())
+        packed, size = (self.table[name][self.rows[index]].as_py() for name in ("example", "size"))
+        record, origin = json.loads(_compression().decompress(packed, size, asbytes=True))
         return Example(**record, origin=origin)
 
     def encoded(self, encoder: Encoder) -> Targets:
@@ -110,6 +109,20 @@ class _StoredItems(Sequence[Item]):
             return place if isinstance(place, int) else numbers[place[0] : place[1]].astype(place[2])
 
         return [Encoded(*map(fetch, places)) for places in item]
+
+
+def _store(example: Example) -> dict[str, Any]:
+    """Compressed, since the pages that a pass over the table touches count as the process's memory."""
+    text = json.dumps([example.to_json() | {"documents": example.given}, example.origin]).encode()
+    packed = _compression().compress(text, asbytes=True)
+    return {"example": packed, "size": len(text), "outline": json.dumps(outline(example))}
+
+
+@functools.cache
+def _compression() -> Any:
+    import pyarrow
+
+    return pyarrow.Codec("zstd")
 
 
 def _pack(items: Sequence[Item]) -> dict[str, Any]:

@@ -58,6 +58,7 @@ class NeuralInference(Inference):
             self.detector = "segments"
         self._sources: dict[tuple[str, ...], SourceText] = {}
         self._logits: dict[tuple[str, ...], Tensor] = {}
+        self._blended: dict[tuple[str, ...], Tensor] = {}
 
     def write(self, examples: Sequence[Example], absent: Absent) -> list[Summary]:
         if not self.joint and self.can_segment and not self.has_probe:
@@ -145,8 +146,11 @@ class NeuralInference(Inference):
 
     def _probabilities(self, example: Example) -> Tensor:
         """(aspects,), once the probe has read the example."""
-        lexical = torch.from_numpy(self.model.topics.presence(example, self.aspects.names)).float()
-        return blend(self.model.facts.blend, self._logits[example.documents], lexical)
+        documents, weights = example.documents, self.model.facts.blend
+        if documents not in self._blended:
+            lexical = torch.from_numpy(self.model.topics.presence(example, self.aspects.names)).float()
+            self._blended[documents] = blend(weights, self._logits[documents], lexical)
+        return self._blended[documents]
 
     def _sequence_request(self, request: tuple[str, ...]) -> tuple[str, ...]:
         return request if self.joint else request[:1]

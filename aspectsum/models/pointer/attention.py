@@ -27,7 +27,7 @@ def blockwise_scores(keys: Tensor, queries: Tensor, v: Tensor, lengths: Sequence
 
     Args:
         keys: (batch, source, attention)
-        lengths: Each row's source and target length. Padding is skipped, and its scores mean nothing.
+        lengths: Each row's source and target length. The scores of padding mean nothing.
     """
     with torch.autocast(keys.device.type, enabled=False):
         return _Blockwise.apply(2 * keys.float(), 2 * queries.float(), 2 * v.float(), lengths) - v.sum()
@@ -41,33 +41,43 @@ class _Blockwise(torch.autograd.Function):
         context.save_for_backward(keys, queries, v)
         context.lengths = lengths
         scores = keys.new_zeros(len(keys), queries.size(1), keys.size(1))
-        for row, steps, words, hidden in _blocks(keys, queries, lengths):
-            scores[row, steps, words] = hidden @ v
+        for rows, steps, words, hidden in _blocks(keys, queries, lengths):
+            scores[rows, steps, words] = hidden @ v
         return scores
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         keys, queries, v = context.saved_tensors
         to_keys, to_queries, to_v = map(torch.zeros_like, (keys, queries, v))
-        for row, steps, words, hidden in _blocks(keys, queries, context.lengths):
-            upstream = gradient[row, steps, words]
-            to_v += upstream.flatten() @ hidden.flatten(0, 1)
+        for rows, steps, words, hidden in _blocks(keys, queries, context.lengths):
+            upstream = gradient[rows, steps, words]
+            to_v += upstream.flatten() @ hidden.flatten(0, 2)
             inner = torch.ops.aten.sigmoid_backward(upstream[..., None], hidden, grad_input=hidden)
-            to_keys[row, words] += inner.sum(dim=0)
-            to_queries[row, steps] += inner.sum(dim=1)
+            to_keys[rows, words] += inner.sum(dim=1)
+            to_queries[rows, steps] += inner.sum(dim=2)
         return to_keys * v, to_queries * v, to_v, None
 
 
 def _blocks(
     keys: Tensor, queries: Tensor, lengths: Sequence[tuple[int, int]]
-) -> Iterator[tuple[int, slice, slice, Tensor]]:
-    """A row, some of its steps and words, and σ(keys + queries) for them."""
-    block = _CPU_BLOCK if keys.is_cpu else _GPU_BLOCK
-    for row, (source, target) in enumerate(lengths):
+) -> Iterator[tuple[slice, slice, slice, Tensor]]:
+    """Some rows, steps and words, and σ(keys + queries) for them.
+
+    A CPU takes one row at a time and skips its padding. A GPU waits on kernel launches, so it takes all rows.
+    """
+    groups = [(slice(row, row + 1), *own) for row, own in enumerate(lengths)]
+    block = _CPU_BLOCK
+    if not _by_row(keys):
+        groups, block = [(slice(None), keys.size(1), queries.size(1))], _GPU_BLOCK // len(keys)
+    for rows, source, target in groups:
         stride = max(1, block // (target * keys.size(2)))
         for first in range(0, source, stride):
             steps, words = slice(target), slice(first, min(first + stride, source))
-            yield row, steps, words, (keys[row, None, words] + queries[row, steps, None]).sigmoid_()
+            yield rows, steps, words, (keys[rows, None, words] + queries[rows, steps, None]).sigmoid_()
+
+
+def _by_row(keys: Tensor) -> bool:
+    return keys.is_cpu
 
 
 class Continuation(nn.Module):

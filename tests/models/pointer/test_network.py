@@ -124,8 +124,10 @@ def test_the_coverage_loss_on_paper():
 
 
 @pytest.mark.parametrize("block", [10, 1 << 17])
-def test_blockwise_attention_agrees_with_the_formula(block, monkeypatch):
-    monkeypatch.setattr(attention, "_CPU_BLOCK", block)
+@pytest.mark.parametrize("by_row", [True, False])
+def test_blockwise_attention_agrees_with_the_formula(block, by_row, monkeypatch):
+    monkeypatch.setattr(attention, "_CPU_BLOCK" if by_row else "_GPU_BLOCK", block)
+    monkeypatch.setattr(attention, "_by_row", lambda _: by_row)
     torch.manual_seed(0)
     keys, queries, v = inputs = [torch.randn(shape, requires_grad=True) for shape in ((2, 7, 3), (2, 4, 3), (3,))]
     weights = torch.randn(2, 4, 7)
