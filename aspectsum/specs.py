@@ -98,7 +98,7 @@ def find_class(class_path: str, trust: Collection[str]) -> type:
 
 def _public_path(cls: type) -> str:
     """The shortest path of one of our classes. Unlike the name of its file, that does not change."""
-    packages = cls.__module__.split(".")
+    packages = cls.__module__.replace(".models.baselines.", ".baselines.").split(".")
     modules = (".".join(packages[:depth]) for depth in range(1, len(packages) + 1))
     module = next(m for m in modules if getattr(importlib.import_module(m), cls.__name__, None) is cls)
     return f"{module}.{cls.__name__}"

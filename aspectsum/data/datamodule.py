@@ -184,9 +184,12 @@ class AspectDataModule(Configurable, LightningDataModule):
         self._position = epoch, batches
         return batches
 
-    def val_dataloader(self) -> Epoch | list[Epoch]:
+    def val_dataloader(self) -> "Epoch | Chunks | list[Epoch]":
+        assert self.trainer is not None
         if not self.examples("val"):
             return []
+        if not hasattr(self.trainer.lightning_module, "encoder"):  # a system without a network
+            return self.chunks("val")
         return self._epoch(self.encoded("val", self._encoder()), str(self.split_seed), accumulation=1)
 
     def test_dataloader(self) -> "Chunks":

@@ -126,10 +126,7 @@ class Evaluation:
 
     def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
         """A segment without an aspect is read, but not scored."""
-        texts = self._shared(
-            lambda own: inference.score_words([[part.text for part in _gold(e)] for e in own], self.model.aspects),
-            examples,
-        )
+        texts = self._shared(lambda own: inference.score_segments(list(map(_gold, own))), examples)
         for example, text in zip(examples, texts, strict=True):
             gold = [part.aspect for part in _gold(example)]
             for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):

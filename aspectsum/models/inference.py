@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.example import Example, Summary
+from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.grounding import ground
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError, located, require_at_least, require_one_of
@@ -70,6 +70,10 @@ class Inference:
             "a PointerGenerator with an aspect mechanism, if trained on labelled summaries."
         )
 
+    def score_segments(self, texts: Sequence[Sequence[Part]]) -> list[ScoredText]:
+        """`score_words` for every aspect, of sentences with gold labels. Only an oracle may look at those."""
+        return self.score_words([[part.text for part in text] for text in texts], self.aspects.names)
+
     def detect(self, examples: Sequence[Example]) -> Tensor:
         """(examples, aspects). By default, each aspect's share of the sentences."""
         if not self.can_segment:
@@ -128,13 +132,13 @@ class Inference:
         for example, whole, own, (_, missing) in zip(examples, texts, among, candidates, strict=True):
             asked = dict.fromkeys(example.aspects or ())
             left_out = [aspect for aspect in asked if aspect in missing and absent == "skip"]
-            text = _narrow(whole, list(dict.fromkeys(own)))
+            text = narrow(whole, list(dict.fromkeys(own)))
             wanted = (a for a in asked or dict.fromkeys(text.sentence_labels(text.aspects)) if a not in left_out)
             parts = [text.extract(aspect, settings.max_words, settings.fill) for aspect in wanted]
             summaries.append(Summary(parts, left_out, example.id))
         return summaries
 
 
-def _narrow(text: ScoredText, aspects: list[str]) -> ScoredText:
+def narrow(text: ScoredText, aspects: Sequence[str]) -> ScoredText:
     columns = [text.aspects.index(aspect) for aspect in aspects]
     return ScoredText(text.sentences, aspects, [own[:, columns] for own in text.scores])

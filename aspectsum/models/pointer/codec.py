@@ -21,7 +21,7 @@ class WordCodec(Codec):
         self.max_source_tokens = max_source_tokens
 
     def read(self, documents: Sequence[str]) -> SourceText:
-        return _WordSource(self, documents)
+        return WordSource(self, documents)
 
     def is_unknown(self, tokens: Ids) -> np.ndarray:
         return tokens >= len(self.vocabulary)
@@ -30,7 +30,7 @@ class WordCodec(Codec):
         return [len(split_words(sentence)) for sentence in sentences]
 
 
-class _WordSource(SourceText):
+class WordSource(SourceText):
     def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:
         self.vocabulary = vocabulary = codec.vocabulary
         self.documents = documents
