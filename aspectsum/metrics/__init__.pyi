@@ -1,6 +1,7 @@
 from .base import SummaryMetric as SummaryMetric
 from .detection import Absence as Absence
 from .detection import Detection as Detection
+from .highlights import Highlights as Highlights
 from .segmentation import Segmentation as Segmentation
 from .structure import Structure as Structure
 from .summaries import Focus as Focus
