@@ -1,3 +1,4 @@
+from . import baselines as baselines
 from . import data as data
 from . import decoding as decoding
 from . import losses as losses

@@ -1,0 +1,1 @@
+"""The comparison systems of the papers. Their public names are in `aspectsum.baselines`."""

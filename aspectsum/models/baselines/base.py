@@ -1,0 +1,92 @@
+"""What the systems without a network have in common."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+
+from aspectsum.data.aspects import Aspects
+from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.example import Example
+from aspectsum.errors import InputError
+from aspectsum.models.encoding import aspect_labels
+from aspectsum.models.facts import Facts
+from aspectsum.models.inference import Inference
+from aspectsum.models.probes import constant_prediction
+from aspectsum.models.storage import SavedModel
+from aspectsum.models.system import System
+from aspectsum.specs import to_spec
+
+
+class Baseline(System):
+    """It learns all that it does in `prepare`, so `fit` takes no step.
+
+    Attributes:
+        learned: What `learn` gave, and "prior": the share of the training examples that have each aspect.
+    """
+
+    learned: dict[str, Any]
+
+    def learn(self, examples: Sequence[Example], aspects: Aspects) -> dict[str, Any]:
+        """What to keep of the training data, as JSON data."""
+        return {}
+
+    @abstractmethod
+    def make_inference(self) -> Inference: ...
+
+    def inference(self, **decoding: Any) -> Inference:
+        if decoding:
+            raise InputError(f"{type(self).__name__} does not decode, so it has no setting {min(decoding)!r}.")
+        return self.make_inference()
+
+    def prepare(self, data: AspectDataModule) -> Self:
+        aspects = data.aspects()
+        data.check(aspects)
+        examples = list(map(aspects.respell, data.sample("train")))
+        present, known = aspect_labels(examples, aspects, self.omitted_aspects)
+        prior = present.sum(dim=0) / known.sum(dim=0).clamp(min=1)
+        learned = self.learn(examples, aspects) | {"prior": prior.tolist()}
+        return self._keep(Facts(aspects.names), json.dumps(learned, ensure_ascii=False), data.spec())
+
+    def restore(self, saved: SavedModel) -> Self:
+        if saved.model["class_path"] != to_spec(self)["class_path"]:
+            raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.")
+        return self._keep(Facts(**saved.facts), saved.assets["learned"], saved.data)
+
+    def _keep(self, facts: Facts, learned: str, data_spec: dict[str, Any]) -> Self:
+        self.facts, self.assets, self.data_spec = facts, {"learned": learned}, data_spec
+        self.learned = json.loads(learned)
+        return self
+
+    # The Trainer's commands
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit" and self.trainer.world_size > 1:
+            raise InputError(f"{type(self).__name__} has no weights to train on several devices. Fit it on one.")
+        super().setup(stage)
+        self._train_batches = self.trainer.limit_train_batches
+        self.trainer.limit_train_batches = 0
+
+    def teardown(self, stage: str) -> None:
+        self.trainer.limit_train_batches = self._train_batches
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        return []
+
+    def training_step(self, examples: list[Example]) -> None:
+        """Never called, but Lightning fits nothing that lacks it."""
+
+    def validation_step(self, examples: list[Example]) -> None:
+        """There is no loss: the scores come at the end."""
+
+    def on_validation_epoch_end(self) -> None:
+        if self.trainer.state.fn != "fit":
+            self._require_prepared()
+            self.score_validation()
+
+
+class BaselineInference(Inference):
+    def __init__(self, model: Baseline) -> None:
+        super().__init__(Aspects(model.aspects), constant_prediction(torch.tensor(model.learned["prior"])))
