@@ -3,7 +3,8 @@
 #   aspectsum mix .data/cnndm .data/ma_news
 #   aspectsum fit --config examples/ma_news.yaml
 #
-# For the paper's other rows, set `mechanisms` to DecoderAttention with as_printed, to SourceFactors, or to [].
+# The paper's other rows are in pointer/.
+base: pointer/base/mixed.yaml
 model:
   class_path: aspectsum.PointerGenerator
   init_args:
@@ -29,9 +30,6 @@ model:
     max_grad_norm: 2.0
     decoding: {beams: 4, min_tokens: 35, max_tokens: 100, no_repeat_ngram: 0, early_stopping: true}
 data:
-  train: .data/ma_news/train.jsonl
-  val: .data/ma_news/val.jsonl
-  test: .data/ma_news/test.jsonl
   batch_size: 16
   max_tokens: 40000
 trainer:

@@ -1,5 +1,6 @@
-"""Every example YAML runs, at a tiny size."""
+"""Every example YAML and every study runs, at a tiny size."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -7,48 +8,111 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.corpora import write_bbc, write_cnndm, write_mred
+from aspectsum.cli import main
+from aspectsum.cli.study import process
+from aspectsum.cli.study.design import read_study
+from aspectsum.cli.study.settings import Settings
+from tests.corpora import write_aclsum, write_bbc, write_cnndm, write_mred, write_wikiasp
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+STUDIES = sorted(EXAMPLES.glob("studies/*.yaml"))
 # What each YAML goes on top of, if it is not complete by itself.
 BASES = {"custom_loss": "quickstart", "mred_small_cpu": "mred_small"}
+ROWS = [row for study in STUDIES for row in yaml.safe_load(study.read_text())["rows"]]
+STUDIED = {(EXAMPLES / "studies" / row["config"]).resolve() for row in ROWS if isinstance(row.get("config"), str)}
+CONFIGS = [path for path in sorted(EXAMPLES.rglob("*.yaml")) if path.parent.name not in ("base", "studies")]
+BRIEF = {
+    "trainer.max_epochs": 1,
+    "trainer.limit_train_batches": 1,
+    "trainer.num_sanity_val_steps": 0,
+    "trainer.enable_checkpointing": False,
+    "data.test_sample": 2,
+    "model.decoding.beams": 1,
+    "model.decoding.min_tokens": 2,
+    "model.decoding.max_tokens": 16,
+    "model.hidden_size": 8,
+    "model.attention_size": 8,
+}
 
 
 @pytest.fixture
 def corpora(cli):
     write_mred(Path(".data/mred"))
     write_bbc(Path(".data/bbc"))
-    cli("mix", write_cnndm(Path(".data/cnndm"), per_section=3), ".data/ma_news", "--train", 30, "--val", 2, "--test", 2)
+    write_aclsum(Path(".data/aclsum"))
+    for domain in ("HistoricPlace", "Plant"):
+        write_wikiasp(Path(".data/wikiasp"), domain)
+    stories = write_cnndm(Path(".data/cnndm"), per_section=2)
+    cli("mix", stories, ".data/ma_news", "--train", 12, "--val", 2, "--test", 2, "--min_aspects", 2)
+    for name in ("unmixed_news", "long_news"):
+        cli("mix", stories, f".data/{name}", "--train", 40, "--val", 2, "--test", 2, "--max_aspects", 1)
+    shutil.copy(".data/ma_news/test.jsonl", ".data/rcv1.jsonl")
     shutil.copy(EXAMPLES / "my_losses.py", ".")
 
 
-def fit_and_test(cli, configs, *flags):
-    base = yaml.safe_load(configs[0].read_text())
-    if "size" in json.dumps(base["data"]["train"]):
-        flags += ("--data.train.size", 20)
-    brief = "--trainer.max_epochs", 1, "--trainer.limit_train_batches", 2, "--model.decoding.max_tokens", 24
-    short = "--model.decoding.min_tokens", 2, "--data.test_sample", 2, "--trainer.default_root_dir", "run"
-    cli("fit", *(word for config in configs for word in ("--config", config)), *flags, *brief, *short)
+@pytest.fixture
+def shrink(request):
+    """For some settings, the flags that make their run tiny."""
+
+    def flags(settings):
+        values, tiny = settings.values(), dict(BRIEF)
+        if settings.takes("model.backbone"):
+            name = values.get("model.backbone", "bart")
+            kind = next((kind for kind in ("t5", "longformer", "bert", "led") if kind in name), "bart")
+            tiny["model.backbone"] = request.getfixturevalue(kind)
+        if "data.train.size" in values:
+            tiny["data.train.size"] = 20
+        return Settings.of({name: value for name, value in tiny.items() if settings.takes(name)})
+
+    return flags
+
+
+def settings_of(*configs):
+    return Settings(tuple(("config", str(config)) for config in configs))
+
+
+def fit_and_test(cli, settings):
+    cli("fit", *settings.words(), "--trainer.default_root_dir", "run")
     cli("test", "--ckpt_path", "run/model", "--trust", "my_losses")
     return json.loads(Path("runs/test/version_0/scores.json").read_text())
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.yaml")))
-def test_an_example_fits_and_tests(cli, corpora, bart, t5, name):
-    configs = [EXAMPLES / f"{each}.yaml" for each in (BASES.get(name), name) if each]
-    backbone = yaml.safe_load(configs[0].read_text())["model"].get("init_args", {}).get("backbone")
-    flags = ("--model.backbone", t5 if "t5" in backbone else bart) if backbone else ()
-    assert fit_and_test(cli, configs, *flags)["given_plan/count"] == 2
+@pytest.mark.parametrize(
+    "path",
+    [path for path in CONFIGS if path.resolve() not in STUDIED],
+    ids=lambda path: str(path.relative_to(EXAMPLES)),
+)
+def test_an_example_that_no_study_runs_fits_and_tests(cli, corpora, shrink, path):
+    settings = settings_of(*([EXAMPLES / f"{BASES[path.stem]}.yaml"] if path.stem in BASES else []), path)
+    scores = fit_and_test(cli, settings + shrink(settings))
+    assert any(name.endswith(("_plan/rouge1", "sentence_accuracy")) for name in scores)
+
+
+def test_every_study_fills_its_tables(cli, corpora, shrink, monkeypatch):
+    """They share one output, so a row that several have is trained once."""
+
+    def execute(words):
+        main([*words, *(shrink(Settings.from_words(words[1:])).words() if words[0] == "fit" else [])])
+
+    monkeypatch.setattr(process, "execute", execute)
+    monkeypatch.setattr(process, "prepare", lambda: None)
+    for study in STUDIES:
+        cli("study", study, "--seeds", 0, "--output", "runs")
+        for table in read_study(study, Settings()).tables:
+            with Path(f"runs/tables/{table.name}.csv").open(encoding="utf-8-sig") as file:
+                lines = list(csv.DictReader(file))
+            assert [line["row"] for line in lines if not line[table.columns[0].heading]] == [], table.name
+            assert Path(f"runs/tables/{table.name}.png").exists() == bool(table.plot)
 
 
 @pytest.mark.parametrize(("name", "family"), [("mred_small", "PointerGenerator"), ("bbc", "Salas")])
 @pytest.mark.parametrize("view", ["joint", "per_aspect"])
-def test_each_family_trains_on_the_others_data(cli, corpora, bart, name, family, view):
+def test_each_family_trains_on_the_others_data(cli, corpora, shrink, name, family, view):
     settings = yaml.safe_load((EXAMPLES / f"{name}.yaml").read_text())
-    own = {"backbone": bart} if family == "Salas" else {}
-    settings["model"] = {"class_path": f"aspectsum.{family}", "init_args": {"view": view, **own}}
+    settings["model"] = {"class_path": f"aspectsum.{family}", "init_args": {"view": view}}
     Path("swapped.yaml").write_text(yaml.safe_dump(settings))
-    scores = fit_and_test(cli, [Path("swapped.yaml")])
+    swapped = settings_of("swapped.yaml")
+    scores = fit_and_test(cli, swapped + shrink(swapped))
     assert (scores["given_plan/count"], scores["own_plan/count"]) == (2, 2)
 
 

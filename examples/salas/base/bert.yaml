@@ -1,0 +1,7 @@
+# The encoder gets a fresh transformer decoder. The paper gives neither its size nor a learning rate of its own.
+base: salas.yaml
+model:
+  init_args:
+    backbone: google-bert/bert-base-uncased
+    max_source_tokens: 512
+    decoder_learning_rate: 5.0e-4

@@ -1,0 +1,15 @@
+# The SALAS paper gives no settings for TWAG. These sizes are those of the pointer-generator that it builds on.
+model:
+  class_path: aspectsum.baselines.Twag
+  init_args:
+    soft: true
+    hidden_size: 256
+    embedding_size: 128
+    vocabulary_size: 50000
+    learning_rate: 1.0e-3
+    decoding: {beams: 4, no_repeat_ngram: 3, min_tokens: 20, max_tokens: 400}
+data:
+  batch_size: 4
+trainer:
+  accumulate_grad_batches: 4
+  max_epochs: 20

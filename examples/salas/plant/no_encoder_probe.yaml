@@ -1,0 +1,3 @@
+# SALAS, table 3: w/o encoder probe on Plant.
+base: [salas_bart.yaml, ../base/no_encoder_probe.yaml]
+trainer: {default_root_dir: runs/plant_no_encoder_probe}
