@@ -11,10 +11,10 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
+from aspectsum.models.calibration import constant_prediction
 from aspectsum.models.encoding import aspect_labels
 from aspectsum.models.facts import Facts
 from aspectsum.models.inference import Inference
-from aspectsum.models.probes import constant_prediction
 from aspectsum.models.storage import SavedModel
 from aspectsum.models.system import System
 from aspectsum.specs import to_spec

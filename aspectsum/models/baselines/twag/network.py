@@ -52,6 +52,7 @@ class TwagNetwork(PointerNetwork):
         plain = {"input_feeding": False, "coverage": False, "continuation": False}
         super().__init__(markers.stop, replace(sizes, aspects=0), [], dropout=0.0, **plain)
         self.markers, self.soft = markers, soft
+        nn.init.normal_(self.embedding.weight[markers.start :])  # larger than words, so the aspects start far apart
         self.predictor = nn.GRUCell(self.hidden_size, self.hidden_size)
         self.choose = nn.Linear(self.hidden_size, len(markers))
         self.stop = nn.Linear(self.hidden_size, 1)
