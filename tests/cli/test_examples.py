@@ -17,11 +17,15 @@ from tests.corpora import write_aclsum, write_bbc, write_cnndm, write_mred, writ
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STUDIES = sorted(EXAMPLES.glob("studies/*.yaml"))
 # What each YAML goes on top of, if it is not complete by itself.
-BASES = {"custom_loss": "quickstart", "mred_small_cpu": "mred_small"}
+BASES = {"custom_loss": "quickstart", "mred_small_cpu": "mred_small", "ddp": "quickstart", "fsdp": "quickstart"}
 ROWS = [row for study in STUDIES for row in yaml.safe_load(study.read_text())["rows"]]
 STUDIED = {(EXAMPLES / "studies" / row["config"]).resolve() for row in ROWS if isinstance(row.get("config"), str)}
 CONFIGS = [path for path in sorted(EXAMPLES.rglob("*.yaml")) if path.parent.name not in ("base", "studies")]
 BRIEF = {
+    # pytest cannot start further processes for Lightning, so every example runs in one.
+    "trainer.accelerator": "cpu",
+    "trainer.devices": 1,
+    "trainer.strategy": "auto",
     "trainer.max_epochs": 1,
     "trainer.limit_train_batches": 1,
     "trainer.num_sanity_val_steps": 0,
