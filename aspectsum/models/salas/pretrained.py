@@ -106,9 +106,8 @@ def _with_fresh_decoder(name: str, config: Any, tokenizer: Tokenizer, changes: M
     decoder_config.encoder_layers = decoder_config.decoder_layers  # transformers sizes its cache by this
     both = EncoderDecoderConfig.from_encoder_decoder_configs(config, decoder_config, **tokens)
     encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32)
-    model = EncoderDecoderModel(both, encoder, BartForCausalLM(both.decoder))
-    if (words := encoder.get_input_embeddings().weight).shape == (
-        own := model.decoder.get_input_embeddings().weight
-    ).shape:
-        own.data.copy_(words)
-    return model
+    decoder: Any = BartForCausalLM(both.decoder)
+    pretrained, fresh = encoder.get_input_embeddings().weight, decoder.get_input_embeddings().weight
+    if pretrained.shape == fresh.shape:
+        fresh.data.copy_(pretrained)
+    return EncoderDecoderModel(both, encoder, decoder)
