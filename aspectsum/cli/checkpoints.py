@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.callbacks import ModelCheckpoint, Timer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from aspectsum.data.files import staged
@@ -42,15 +42,26 @@ class ValidateLastStep(Callback):
 
 
 class LastCheckpoint(ModelCheckpoint):
-    """Writes last.ckpt after each epoch, and within one after every `steps` optimizer steps."""
+    """Writes last.ckpt after each epoch and, within one, after every `steps` optimizer steps and before a stop."""
 
     def __init__(self, steps: int) -> None:
-        super().__init__(filename="last", enable_version_counter=False)
+        super().__init__(filename="last", enable_version_counter=False, save_on_train_epoch_end=True)
         self.steps = steps
 
     def on_train_batch_end(self, trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
-        if trainer.global_step % self.steps == 0 and between_steps(trainer):
+        if trainer.fit_loop._should_accumulate() and any(isinstance(each, Timer) for each in trainer.callbacks):  # type: ignore[attr-defined]
+            trainer.should_stop = False  # the time limit asks again, once the step is whole
+        elif (trainer.global_step % self.steps == 0 or trainer.should_stop) and between_steps(trainer):
             self.save(trainer)
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """A checkpoint of this very step lacks what the validation has found."""
+        if self._last_global_step_saved == trainer.global_step > 0 and between_steps(trainer):
+            self._last_global_step_saved = -1
+            self.save(trainer)
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.save(trainer)
 
     def save(self, trainer: Trainer) -> None:
         if not self._should_skip_saving_checkpoint(trainer):

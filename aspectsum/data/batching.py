@@ -62,7 +62,8 @@ class Epoch:
         seed: Decides the order, the reference that is drawn, and which requests are dropped.
 
     Attributes:
-        done: How many batches have been handed out. Set it to go on from there.
+        start: The batch to begin with.
+        done: How many batches have been handed out, counting those before `start`.
     """
 
     def __init__(
@@ -80,13 +81,13 @@ class Epoch:
         self.ways = share.accumulation * share.world_size
         self.draws = np.random.default_rng(generator.getrandbits(64)).random((len(self.items), 2))
         self.steps = group_by_length(targets.sizes.row.tolist(), batch_size, max_tokens, generator, self.ways)
-        self.done = 0
+        self.start = self.done = 0
 
     def __len__(self) -> int:
         return len(self.steps) * self.share.accumulation
 
     def __iter__(self) -> Iterator[Batch]:
-        first, skipped = divmod(self.done % len(self), self.share.accumulation)
+        first, skipped = divmod(self.start % len(self), self.share.accumulation)
         for number in range(first, len(self.steps)):
             rows = list(map(self._row, self.steps[number]))
             totals = count(rows)

@@ -17,7 +17,7 @@ from aspectsum.data.batching import Epoch, Share
 from aspectsum.data.cache import StoredExamples, outlines, select, with_summaries
 from aspectsum.data.corpus import Corpus, Source, Table, as_storable, iter_source, read_source
 from aspectsum.data.example import Example
-from aspectsum.data.files import text_size
+from aspectsum.data.files import STDIN, text_size
 from aspectsum.data.splitting import Outline, hold_out, outline, sample
 from aspectsum.data.targets import Encoder, Targets
 from aspectsum.errors import InputError, require_at_least
@@ -160,7 +160,7 @@ class AspectDataModule(Configurable, LightningDataModule):
             self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
             # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
             self.seed = self.trainer.strategy.broadcast(torch.initial_seed())
-            self._position = None
+            self._position, self._resumed = None, {}
 
     def state_dict(self) -> dict[str, Any]:
         """Where training stands, for a checkpoint."""
@@ -180,7 +180,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         epoch, accumulation = self.trainer.current_epoch, self.trainer.accumulate_grad_batches
         batches = self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", accumulation)
         if self._resumed.get("epoch") == epoch:
-            batches.done = self._resumed["batches"]
+            batches.start = batches.done = self._resumed["batches"]
         self._position = epoch, batches
         return batches
 
@@ -274,7 +274,9 @@ def _encode(examples: Sequence[Example], encoder: Encoder) -> Targets:
 
 
 def _can_be_stored(source: Source) -> bool:
-    """A path can, and a corpus unless it was given its material in memory."""
+    """A path or a name on the Hub can, and a corpus unless it was given its material in memory."""
+    if isinstance(source, str):
+        return source != STDIN
     if not isinstance(source, Path | Corpus):
         return False
     try:

@@ -24,7 +24,7 @@ class Outline(NamedTuple):
 
 
 def outline(example: Example) -> Outline:
-    texts = (b" ".join(text.casefold().encode().split()) for text in example.documents)
+    texts = (" ".join(text.casefold().split()).encode() for text in example.documents)
     digests = {int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True) for text in texts}
     return Outline(tuple(sorted(digests)), example.plan, example.absent, example.aspects or (), bool(example.summary))
 

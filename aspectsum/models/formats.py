@@ -26,8 +26,8 @@ def migrate(header: Header) -> Header:
 
 
 def _from_1(header: Header) -> Header:
-    """Format 1 has no lexicons, and its Salas no markers. That read the request in the source, in one window."""
-    assets, settings = header["assets"] | {"lexicon": "{}", "topics": "{}"}, dict(header["model"]["init_args"])
+    """A Salas of format 1 has no markers, and reads the request in the source, in one window."""
+    assets, settings = dict(header["assets"]), dict(header["model"]["init_args"])
     if "backbone" in assets:
         window = json.loads(assets["backbone"]).get("max_position_embeddings") or max(
             1024, settings.get("max_source_tokens", 0)

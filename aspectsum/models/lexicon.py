@@ -49,6 +49,10 @@ class Lexicon:
             weights[aspect] = {word: round(math.log1p(scale * n / (everywhere[word] + 1)), 2) for word, n in common}
         return cls(weights)
 
+    def __or__(self, newer: Self) -> Self:
+        """The aspects that `newer` lacks keep their words."""
+        return type(self)({**self.weights, **newer.weights})
+
     def widened(self, examples: Sequence[Example]) -> Self:
         """A lexicon of what each aspect is about, in the documents' words too.
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 import torch
+from lightning_fabric.plugins.precision.utils import _DtypeContextManager
 from torch import Tensor
 
 from aspectsum.data.batch import Batch
@@ -80,9 +81,9 @@ class NeuralInference(Inference):
         if not self.has_probe:
             return super().detections(examples, scores)
         alone = torch.stack([self._logits[example.documents] for example in examples]).sigmoid()
-        return {"probe": alone > (self.model.facts.probe_threshold or self.thresholds)} | super().detections(
-            examples, scores
-        )
+        threshold = self.model.facts.probe_threshold  # None until the two have been blended
+        found = super().detections(examples, scores)
+        return {"probe": found["detect"] if threshold is None else alone > threshold} | found
 
     def missing(self, scores: Tensor) -> Tensor:
         return scores < self.model.probes.floors.cpu() if self.has_probe else super().missing(scores)
@@ -108,6 +109,7 @@ class NeuralInference(Inference):
         # The twin has its precision in its weights, so autocast would only cast back and forth.
         with (
             torch.no_grad(),
+            _DtypeContextManager(torch.float32),
             torch.autocast(model.device.type, enabled=False),
             counter(description, len(inputs)) as bar,
         ):

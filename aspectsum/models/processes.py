@@ -54,6 +54,6 @@ def named_parameters(model: nn.Module) -> Iterator[tuple[str, nn.Parameter]]:
 
 
 def require_whole_weights(trainer: Trainer, what: str) -> None:
-    """A search takes different steps on each process, so it cannot fetch weights from the others."""
+    """Refuse work that takes other steps on each process, and so cannot fetch weights from the others."""
     if is_sharded(trainer):
-        raise InputError(f"FSDP is for training, not for {what}. Use --trainer.strategy ddp on the saved model.")
+        raise InputError(f"FSDP is for training, not for {what}. Load a checkpoint, and use one device or DDP.")

@@ -16,6 +16,9 @@ from aspectsum.models.reading import Reading, Task
 if TYPE_CHECKING:
     from aspectsum.models.neural import NeuralInference
 
+# Against the probe, as chosen on validation mixes of BBC articles.
+_LEXICON_WEIGHT = 3
+
 
 def score_words(
     inference: "NeuralInference", texts: Sequence[Sequence[str]], aspects: Sequence[str]
@@ -34,7 +37,9 @@ def score_words(
     for (owner, own), (ends, scores) in zip(passages, inference.map(read, inputs, "Segmenting"), strict=True):
         sentence_ends = np.cumsum([len(sentence) + 1 for sentence in own[:-1]])
         by_sentence = np.split(scores[ends > 0], np.searchsorted(ends[ends > 0], sentence_ends, side="right"))
-        scored[owner].scores += _by_sentence(inference, own, by_sentence, aspects) if by_probe else by_sentence
+        scored[owner].scores += (
+            _by_sentence(inference, own, by_sentence, aspects) if by_probe else map(_filled, own, by_sentence)
+        )
     return scored
 
 
@@ -56,7 +61,8 @@ def _by_mechanism(
 def _by_probe(reading: Reading) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The same from φ. It is linear, so it reads a single state as well as their mean."""
     return _with_ends(
-        reading, (reading.probes.document(reading.plain_states) - torch.logit(reading.probes.prior)).cpu()
+        reading,
+        (reading.probes.document(reading.plain_states) - torch.logit(reading.probes.prior.float(), eps=1e-4)).cpu(),
     )
 
 
@@ -75,9 +81,15 @@ def _by_sentence(
     """
     probed = np.stack([own.sum(axis=0) / max(1, len(own)) for own in logits])
     lexical, words = inference.model.topics.evidence(sentences, inference.aspects.names)
-    shares = torch.from_numpy(probed + 3 * lexical / np.sqrt(words[:, None] + 1)).softmax(dim=1).numpy()
+    shares = torch.from_numpy(probed + _LEXICON_WEIGHT * lexical / np.sqrt(words[:, None] + 1)).softmax(dim=1).numpy()
     shares = shares[:, list(map(inference.aspects.index, aspects))]
     return [np.tile(own, (len(split_words(sentence)), 1)) for own, sentence in zip(shares, sentences, strict=True)]
+
+
+def _filled(sentence: str, scores: np.ndarray) -> np.ndarray:
+    """Of a sentence that is longer than a passage, the words that were not read take the mean of the others."""
+    unread = len(split_words(sentence)) - len(scores)
+    return np.pad(scores, ((0, unread), (0, 0)), "mean") if unread > 0 else scores
 
 
 def _passages(sentences: Sequence[str], lengths: Sequence[int], limit: int) -> Iterator[Sequence[str]]:

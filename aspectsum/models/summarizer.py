@@ -147,9 +147,11 @@ class Summarizer(Training):
                 # From the run's seed, whatever a loss or anything else has drawn since it was set.
                 torch.default_generator.manual_seed(torch.initial_seed())
                 assets, codec, network = self.create(examples, aspects)
-                lexicon = Lexicon.learn(examples)
-                assets |= {"lexicon": lexicon.to_json(), "topics": lexicon.widened(examples).to_json()}
                 self._assemble(Facts(aspects.names), assets, codec, network)
+        lexicon = Lexicon.learn(examples)
+        for name, counted in (("lexicon", lexicon), ("topics", lexicon.widened(examples))):
+            self.assets = self.assets | {name: (self._lexicon(name) | counted).to_json()}
+        self._make_encoder(self.encoder.codec)
         targets = data.encoded("train", self.encoder)
         if not self.facts.trained_probes:
             self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects))
@@ -181,12 +183,18 @@ class Summarizer(Training):
 
     def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
         self.twins.clear()
-        codec.lexicon, self.topics = Lexicon.from_json(assets["lexicon"]), Lexicon.from_json(assets["topics"])
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
-        self.encoder = ExampleEncoder(codec, Aspects(facts.aspects), assets, **self.encoding)
+        self._make_encoder(codec)
         self.probes = Probes(network.hidden_size, len(facts.aspects), self.pooling)
         self.roles = Roles.find(network)
         self.losses.setup(network.hidden_size, facts.aspects)
+
+    def _make_encoder(self, codec: Codec) -> None:
+        codec.lexicon, self.topics = self._lexicon("lexicon"), self._lexicon("topics")
+        self.encoder = ExampleEncoder(codec, Aspects(self.facts.aspects), self.assets, **self.encoding)
+
+    def _lexicon(self, name: str) -> Lexicon:
+        return Lexicon.from_json(self.assets.get(name, "{}"))
 
     # The Trainer's commands
 
@@ -206,4 +214,4 @@ class Summarizer(Training):
         if fitting and trainer.loggers and trainer.is_global_zero and not is_sharded(trainer):
             examples = self._data().examples("val")[: self.validation_samples]
             unasked = [example.replace(aspects=None) for example in examples]
-            log_samples(trainer, examples, self.inference().summarize(unasked, "write", None))
+            log_samples(trainer, examples, self.inference(precision="auto").summarize(unasked, "write", None))

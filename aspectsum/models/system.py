@@ -121,8 +121,8 @@ class System(Configurable, LightningModule, ABC):
         aspects: str | Sequence[str] | None = None,
         *,
         absent: Absent = "skip",
-        max_words: int = 100,
-        fill: bool = False,
+        max_words: int = Extraction.max_words,
+        fill: bool = Extraction.fill,
     ) -> Summary:
         """A summary made of source sentences, with a part for each aspect. See `summarize` and `Extraction`."""
         return self._summarize([Example(documents, aspects=aspects)], absent, Extraction(max_words, fill), {})[0]
@@ -170,6 +170,8 @@ class System(Configurable, LightningModule, ABC):
         In a run on several processes, call it in all of them: the first one writes.
         """
         self._require_prepared()
+        if self._trainer:
+            require_whole_weights(self._trainer, "save")
         rank_zero_only(self._saved(self.state_dict()).write)(folder)
 
     @classmethod

@@ -97,6 +97,8 @@ class Training(System):
         # Lightning divides by the first, and DDP by the second.
         loss = loss * (0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size)
         self._log("loss", loss, len(batch) * (not batch.filler))
+        if loss.is_cpu or index % _FINITE_CHECK_INTERVAL == 0:  # `prog_bar` would look at it after every batch
+            self.trainer.progress_bar_metrics["train/loss"] = loss.item()
         return loss
 
     @contextlib.contextmanager
@@ -144,12 +146,13 @@ class Training(System):
         examples of each to choose one apiece.
         """
         held_out = self._data().examples("val")
-        examples = [e for e in held_out[:: 1 + len(held_out) // _MOST_CALIBRATED] if e.plan and key_of(e) in probed]
+        aspects, chosen = Aspects(self.aspects), held_out[:: 1 + len(held_out) // _MOST_CALIBRATED]
+        examples = [aspects.respell(example) for example in chosen if example.plan and key_of(example) in probed]
         if not examples:
             return
         logits = torch.tensor([probed[key_of(example)] for example in examples])
         lexical = torch.from_numpy(np.stack([self.topics.presence(e, self.aspects) for e in examples])).float()
-        present, known = aspect_labels(examples, Aspects(self.aspects), self.omitted_aspects)
+        present, known = aspect_labels(examples, aspects, self.omitted_aspects)
         self.facts.probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
         self.facts.blend = fit_blend(logits[known], lexical[known], present[known])
         scores = blend(self.facts.blend, logits, lexical)
@@ -197,7 +200,7 @@ class Training(System):
         if self._trainer is None or not count:
             return
         if self.trainer.training:
-            self.log(f"train/{name}", value, batch_size=count, prog_bar=name == "loss")
+            self.log(f"train/{name}", value, batch_size=count)
         elif self.trainer.validating or self.trainer.sanity_checking:
             self._sums.setdefault(name, []).append((value.detach().double(), count))
 

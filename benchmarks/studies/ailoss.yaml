@@ -25,6 +25,9 @@ rows:
     set: {model.losses: {summary_aspects: null, consistency: null}}
   - name: L2 + L4
     set: {model.losses: {document_aspects: null, consistency: null}}
+  - name: all, λ 0.05
+    set: {model.losses: {document_aspects: 0.05, summary_aspects: 0.05, consistency: 0.05}}
+    evaluations: [val]
   - name: all, λ 5
     set: {model.losses: {document_aspects: 5, summary_aspects: 5, consistency: 5}}
     evaluations: [val]

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+import pytorch_lightning as pl
 import torch
 
 from aspectsum import load
@@ -98,4 +99,35 @@ def test_ctrl_c_loses_no_step(fit):
     path = Path("stopped", LAST.format(0))
     assert torch.load(path)["global_step"] == 13
     fit(1, "stopped", "--ckpt_path", path)
+    torch.testing.assert_close(last_weights("stopped", 1), last_weights("whole", 0), atol=1e-7, rtol=0)
+
+
+class Stop(pl.callbacks.Timer):
+    """A time limit that is over after the ninth batch."""
+
+    def __init__(self):
+        super().__init__("01:00:00:00")
+
+    def time_elapsed(self, *_):
+        return 1e9 * (self.batches >= 9)
+
+    def on_train_batch_start(self, trainer, *_):
+        self.batches = trainer.fit_loop.total_batch_idx + 1
+
+    batches = 0
+
+
+@pytest.mark.parametrize(
+    "schedule", [("val_check_interval", 4), ("val_check_interval", 3), ("check_val_every_n_epoch", 2)]
+)
+def test_a_run_that_meets_its_time_limit_resumes_exactly(cli, schedule):
+    write_examples("data.jsonl", toys.toy_examples(27))
+    fit = "fit", "--model", "aspectsum.PointerGenerator", "--data.train", "data.jsonl", "--data.batch_size", 2
+    fit += "--trainer.max_epochs", 2, "--trainer.accumulate_grad_batches", 2, f"--trainer.{schedule[0]}", schedule[1]
+    fit += "--patience", "null", "--model.validation_samples", 0, "--checkpoint_steps", 2, "--trainer.default_root_dir"
+    cli(*fit, "whole")
+    cli(*fit, "stopped", "--trainer.callbacks", f"[{__name__}.Stop]")
+    path = Path("stopped", LAST.format(0))
+    assert torch.load(path)["global_step"] == 5
+    cli(*fit, "stopped", "--ckpt_path", path)
     torch.testing.assert_close(last_weights("stopped", 1), last_weights("whole", 0), atol=1e-7, rtol=0)

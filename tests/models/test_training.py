@@ -5,7 +5,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from aspectsum import AspectDataModule, Example, InputError, Salas, load
 from aspectsum.losses import Loss
 from aspectsum.models.calibration import PROBE_ALONE, best_threshold, blend, fit_blend, floors
-from tests.toys import prepared, quiet_trainer, toy_examples
+from tests.toys import batch_of, prepared, quiet_trainer, toy_examples
 
 
 @pytest.mark.parametrize("start", ["backbone", "saved model"])
@@ -94,3 +94,38 @@ def test_a_nan_stops_the_run_before_it_replaces_a_good_checkpoint(bart, tmp_path
     with pytest.raises(InputError, match="not finite at step 4"):
         trainer.fit(Salas(bart, losses={"x": Breaks()}), AspectDataModule(toy_examples(16), val_share=0))
     assert all(parameter.isfinite().all() for parameter in load(tmp_path / "last.ckpt").parameters())
+
+
+def test_the_sanity_check_takes_nothing_from_the_first_validation(bart):
+    model, seen = Salas(bart), []
+    model.on_validation_batch_start = lambda batch, *_: model.trainer.sanity_checking or seen.append(len(batch))
+    quiet_trainer(num_sanity_val_steps=2).fit(model, AspectDataModule(toy_examples(4), toy_examples(20, seed=1)))
+    assert sum(seen) == 20
+
+
+def test_validation_data_may_call_an_unknown_aspect_absent(bart):
+    model, val = Salas(bart), [Example("I find it fair.", {"price": "Fair.", "wifi": ""})]
+    quiet_trainer().fit(model, AspectDataModule(toy_examples(8), val))
+    assert model.facts.probe_threshold is not None
+
+
+def test_further_training_counts_the_lexicons_again(saved):
+    model = prepared(load(saved), [Example("A steal.", {"price": "Cheap."})])
+    weights = model.encoder.codec.lexicon.weights
+    assert (list(weights["price"]), "weak" in weights["battery"]) == (["cheap"], True)
+
+
+@pytest.mark.parametrize("precision", ["bf16-true", "16-true"])
+def test_salas_runs_in_true_half_precision(saved, precision):
+    data = AspectDataModule(val=toy_examples(4, seed=1))
+    half, full = (quiet_trainer(precision=p).validate(load(saved), data, verbose=False)[0] for p in (precision, 32))
+    assert half["val/nll"] == pytest.approx(full["val/nll"], abs=0.02)
+    assert half["val/given_plan/rouge1"] == full["val/given_plan/rouge1"]
+
+
+def test_salas_has_finite_gradients_under_fp16_autocast(bart):
+    model = prepared(Salas(bart))
+    batch = batch_of(model, toy_examples(4))
+    with torch.autocast("cpu", torch.float16):
+        loss = model.compute_loss(model(batch), batch)
+    assert all(gradient.isfinite().all() for gradient in torch.autograd.grad(1024 * loss, list(model.parameters())))

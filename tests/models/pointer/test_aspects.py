@@ -128,3 +128,8 @@ def test_the_joint_view_writes_one_sequence():
     model = prepared(PointerGenerator(view="joint"))
     assert len(model.encoder.items(Example("d", {"price": "x", "screen": "y"}))) == 1
     assert len(model.summarize("A text.", ["price", "screen"]).parts) == 1
+
+
+def test_a_sentence_longer_than_the_budget_has_a_score_for_each_word():
+    scored = prepared(PointerGenerator(max_source_tokens=10)).score_words("word " * 25, ["price"])
+    assert [own.shape for own in scored.scores] == [(25, 1)]

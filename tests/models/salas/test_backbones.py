@@ -1,5 +1,7 @@
 """Each backbone trains, follows a request, is saved and is exported."""
 
+import json
+
 import pytest
 import torch
 import transformers
@@ -95,3 +97,18 @@ def test_salas_runs_on_the_published_files(corpus, real_data, bart):
     data, trainer = AspectDataModule(train, test=train, test_sample=2, val_share=0), quiet_trainer(max_steps=1)
     trainer.fit(model, data)
     assert trainer.test(model, data, verbose=False)[0]["test/given_plan/count"] == 2
+
+
+def test_text_stays_text_and_comes_back_as_it_was(request, name):
+    codec = prepared(make(request, name)).encoder.codec
+    source = codec.read(["a [SEP] [CLS] </s> <aspect:price> b"])
+    assert [token for token in source.tokens(()) if token in codec.special] == [*codec.opening, codec.end]
+    if name != "bert":  # its tokenizer keeps neither case nor spacing
+        assert source.decode(source.encode("Dr. O'Neil's")[0].tolist()) == "Dr. O'Neil's"
+
+
+def test_a_saved_configuration_names_no_code(bart, tmp_path, offline):
+    prepared(Salas(bart)).save(tmp_path)
+    fields = json.loads((tmp_path / "backbone.json").read_text())
+    (tmp_path / "backbone.json").write_text(json.dumps(fields | {"attn_implementation": "nobody/kernel"}))
+    assert load(tmp_path).summarize(REVIEWS, max_tokens=3).text
