@@ -8,7 +8,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint, Timer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
-from aspectsum.data.files import staged
+from aspectsum.data.writing import staged
 from aspectsum.errors import InputError
 
 

@@ -14,7 +14,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from aspectsum.cli.settings import Cli
 from aspectsum.cli.tables import printable, score_table, summary_lines
 from aspectsum.data.datamodule import Split
-from aspectsum.data.files import replacing, write_records
+from aspectsum.data.writing import replacing, write_records
 from aspectsum.errors import InputError
 from aspectsum.models.processes import is_sharded
 from aspectsum.models.storage import SavedModel, require_model_folder

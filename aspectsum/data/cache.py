@@ -18,6 +18,7 @@ import numpy as np
 
 from aspectsum.data.batch import Encoded
 from aspectsum.data.example import Example
+from aspectsum.data.files import digest_of
 from aspectsum.data.splitting import Outline, outline
 from aspectsum.data.targets import Encoder, Item, Sizes, Targets, measure
 from aspectsum.errors import InputError
@@ -38,7 +39,7 @@ class StoredExamples(Sequence[Example]):
     @classmethod
     def open(cls, files: Sequence[Path], settings: object, examples: Iterator[Example]) -> Self:
         """A table of `examples`, which are drawn only if the `files` or the `settings` are new."""
-        key = _key(settings, *map(_digest, files))
+        key = _key(settings, *(digest_of(file).hex() for file in files))
         records = map(_store, progress(examples, "Reading"))
         table = _table(key, {"example": "large_binary", "size": "int64", "outline": "string"}, records)
         parsed = map(json.loads, table["outline"].to_pylist())
@@ -158,11 +159,6 @@ def _table(key: str, columns: dict[str, str], records: Iterator[dict[str, Any]])
         if isinstance(error.__cause__, InputError | OSError):
             raise error.__cause__ from None
         raise
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _key(*parts: object) -> str:

@@ -1,22 +1,20 @@
-"""Lines and JSON records from files, with their places, and files that appear whole or not at all."""
+"""Lines and JSON records from files, with their places."""
 
 import bz2
 import gzip
+import hashlib
 import io
 import itertools
 import json
 import lzma
 import os
-import shutil
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TextIO
-
-from safetensors import SafetensorError
+from typing import IO, Any
 
 from aspectsum.data.example import lower_keys
 from aspectsum.data.limits import MAX_CHARACTERS
@@ -60,6 +58,12 @@ def suffix_of(path: PathLike) -> str:
 def text_size(path: Path) -> int:
     """About how many bytes a file unpacks to."""
     return path.stat().st_size * (_COMPRESSION if path.suffix.lower() in _UNPACKERS else 1)
+
+
+def digest_of(path: Path) -> bytes:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 @contextmanager
@@ -175,44 +179,3 @@ def _objects(values: Iterable[tuple[int, Any]], place: str) -> Iterator[Record]:
 
 def _too_long(place: str, limit: int) -> InputError:
     return InputError(f"{place}: longer than the limit of {limit:,} characters. Split it into smaller pieces.")
-
-
-def write_records(path: PathLike, records: Iterable[dict[str, Any]]) -> None:
-    """Write JSON Lines, one record at a time."""
-    # JSON allows these three inside a string, but str.splitlines and many editors end a line at them.
-    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    with replacing(path) as file:
-        for record in records:
-            line = json.dumps(record, ensure_ascii=False)
-            for code, escape in breaks.items():
-                line = line.replace(chr(code), escape)
-            file.write(line + "\n")
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[TextIO]:
-    """A text file that takes the place of `path` once it is complete."""
-    with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
-        yield file
-
-
-@contextmanager
-def staged(path: PathLike) -> Iterator[Path]:
-    """A place beside `path` to write a file or a folder to. It is renamed to `path` on success, or else removed."""
-    path = Path(path).absolute()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(path)
-    except (OSError, RuntimeError, SafetensorError) as error:
-        cause = error.__context__ if isinstance(error, RuntimeError) else error  # torch.save hides it
-        if not isinstance(cause, OSError | SafetensorError):
-            raise
-        reason = getattr(cause, "strerror", None) or cause
-        raise InputError(f"Cannot write {path}: {reason}. Whatever was there before is intact.") from error
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        elif draft.exists():
-            draft.unlink()

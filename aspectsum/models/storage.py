@@ -1,6 +1,5 @@
 """The saved form of a model: JSON and tensors, in a folder or inside a Lightning checkpoint."""
 
-import itertools
 import json
 import logging
 import pickle
@@ -14,7 +13,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from aspectsum.data.files import PathLike, staged
+from aspectsum.data.files import PathLike
+from aspectsum.data.writing import free_name, staged
 from aspectsum.errors import InputError, located
 from aspectsum.models.formats import FORMAT, migrate, require_known
 
@@ -102,7 +102,7 @@ class SavedModel:
             draft.mkdir()
             self._fill(draft)
             if (folder / _HEADER).exists():
-                log.info(f"The earlier model is now {folder.rename(_free_name(folder))}.")
+                log.info(f"The earlier model is now {folder.rename(free_name(folder))}.")
 
     def _fill(self, folder: Path) -> None:
         tied = _tied(self.weights)
@@ -138,8 +138,3 @@ def _tied(weights: Mapping[str, Tensor]) -> dict[str, str]:
     first: dict[tuple[int, torch.Size], str] = {}
     originals = {name: first.setdefault((t.data_ptr(), t.shape), name) for name, t in weights.items() if t.numel()}
     return {name: original for name, original in originals.items() if name != original}
-
-
-def _free_name(folder: Path) -> Path:
-    names = (folder.with_name(f"{folder.name}.{number}") for number in itertools.count(1))
-    return next(name for name in names if not name.exists())

@@ -14,10 +14,11 @@ from typing import Protocol
 import jinja2
 
 from aspectsum.data.example import Example, Summary
-from aspectsum.data.files import PathLike, replacing
+from aspectsum.data.files import PathLike
 from aspectsum.data.grounding import Evidence
 from aspectsum.data.scored import ScoredText
 from aspectsum.data.text import sentences, whole_characters
+from aspectsum.data.writing import replacing
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
 

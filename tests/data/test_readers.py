@@ -75,7 +75,7 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
         raise OSError("disk full")
 
     write_examples(tmp_path / "a.jsonl", [Example("old")])
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises(InputError, match="disk full"):
         write_examples(tmp_path / "a.jsonl", failing())
     assert [read_examples(path)[0].documents for path in tmp_path.iterdir()] == [("old",)]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from aspectsum.cli.tables import printable
-from aspectsum.data.files import staged
+from aspectsum.data.writing import staged
 
 Cell = str | float | None
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from torch import Tensor
 
 from aspectsum.data.example import Example, Summary
-from aspectsum.data.files import replacing
 from aspectsum.data.readers import write_examples
+from aspectsum.data.writing import replacing
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.rouge import NAMES, score_parts
 from aspectsum.metrics.structure import score_structure

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from aspectsum.data.example import Example, Part, by_aspect, join, parse_parts, references
-from aspectsum.data.files import read_records, replacing
+from aspectsum.data.files import read_records
+from aspectsum.data.writing import replacing
 from aspectsum.metrics.rouge import NAMES, score_text
 from aspectsum.metrics.statistics import Sample
 

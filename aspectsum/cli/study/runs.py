@@ -6,7 +6,6 @@ trained alike share one. Its record.json has the hashes of the files that it rea
 
 import functools
 import hashlib
-import itertools
 import json
 import logging
 import re
@@ -23,7 +22,9 @@ from aspectsum.cli.study import process
 from aspectsum.cli.study.design import Evaluation, Row, Study
 from aspectsum.cli.study.results import Result, best_aspect, read_json, under_every_aspect, write_json
 from aspectsum.cli.study.settings import Settings
+from aspectsum.data.files import digest_of
 from aspectsum.data.readers import read_examples, write_examples
+from aspectsum.data.writing import free_name
 from aspectsum.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -114,8 +115,7 @@ class Runs:
     def _train(self, run: _Run) -> None:
         record = self._current(run.folder)
         if not record and run.folder.exists():
-            names = (run.folder.with_suffix(f".stale_{number}") for number in itertools.count(1))
-            moved = run.folder.rename(next(name for name in names if not name.exists()))
+            moved = run.folder.rename(free_name(run.folder, ".stale_"))
             log.info(f"{run}: its files have changed, so it starts anew. The earlier run is now {moved}.")
         last = max(run.folder.rglob("last.ckpt"), key=lambda path: path.stat().st_mtime, default=None)
         seconds, resume = 0.0, []
@@ -183,8 +183,7 @@ class Runs:
             name = each.relative_to(path)
             hidden = any(part.startswith(".") for part in name.parts)
             if each.is_file() and not hidden and not (inside and each.resolve().is_relative_to(output)):
-                with each.open("rb") as file:
-                    digest.update(bytes(name) + hashlib.file_digest(file, "sha256").digest())
+                digest.update(bytes(name) + digest_of(each))
         return digest.hexdigest()
 
 

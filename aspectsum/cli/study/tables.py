@@ -10,7 +10,7 @@ from aspectsum.cli.study.cells import Cell, literal, markdown_table, write_csv
 from aspectsum.cli.study.design import Column, Line, Table
 from aspectsum.cli.study.results import Result, combine
 from aspectsum.cli.study.runs import Runs
-from aspectsum.data.files import replacing
+from aspectsum.data.writing import replacing
 from aspectsum.metrics.statistics import Sample, interval, paired_p
 
 log = logging.getLogger(__name__)

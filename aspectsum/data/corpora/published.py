@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import ClassVar, Literal
 
 from aspectsum.data.corpus import Corpus
-from aspectsum.data.files import staged
+from aspectsum.data.writing import staged
 from aspectsum.errors import InputError, located, require_one_of
 
 log = logging.getLogger(__name__)
