@@ -12,8 +12,9 @@ from typing import Any
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from aspectsum.cli.settings import Cli
-from aspectsum.cli.tables import printable, score_table, summary_lines
+from aspectsum.cli.tables import score_table, summary_lines
 from aspectsum.data.datamodule import Split
+from aspectsum.data.text import printable
 from aspectsum.data.writing import replacing, write_records
 from aspectsum.errors import InputError
 from aspectsum.models.processes import is_sharded

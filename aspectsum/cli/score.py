@@ -17,9 +17,9 @@ from aspectsum.cli.tables import score_table
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Part, parse_parts
 from aspectsum.data.files import read_lines, suffix_of
-from aspectsum.data.formats import STRUCTURED, open_rows
 from aspectsum.data.sheets import split_sheet
-from aspectsum.data.tables import Columns, Layout, Names
+from aspectsum.data.sources import STRUCTURED, open_rows
+from aspectsum.data.tables import Columns, Names, Roles
 from aspectsum.errors import InputError, located
 from aspectsum.metrics.rouge import NAMES, report, score_parts
 from aspectsum.progress import progress
@@ -111,7 +111,7 @@ def _read(path: Path, names: Names, encoding: str | None) -> list[_Entry]:
         return [_Entry(f"{path}, line {number}", None, [Part(None, line)] if line else []) for number, line in lines]
     rows = open_rows(path, names.all, encoding)
     if not rows.nested or names.is_row(rows.first()) or {"document", "aspect"} <= rows.first().keys():
-        layout = Layout.of(rows, names, needs=["summary"])
+        layout = Roles.of(rows, names, needs=["summary"])
         return [
             _Entry(group.origin, group.id if layout.id or layout.document else None, _filled(group.parts.values()))
             for group in layout.groups().values()

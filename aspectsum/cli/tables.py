@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from aspectsum.data.example import Summary
 from aspectsum.data.text import printable
 
-_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
+ROUGE_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
 _FROM_0_TO_1 = "structure reference_structure on_aspect pk window_diff word_accuracy sentence_accuracy"
 _DECIMALS = {"count": 0} | dict.fromkeys(_FROM_0_TO_1.split(), 3)
 
@@ -26,7 +26,7 @@ def score_table(scores: Mapping[str, float]) -> str:
     margin = max(map(len, labels.values()), default=0)
     lines = []
     for columns, members in sections:
-        headings = {column: _HEADINGS.get(column, column.replace("_", " ")) for column in columns}
+        headings = {column: ROUGE_HEADINGS.get(column, column.replace("_", " ")) for column in columns}
         for label, cells in [("", headings), *((labels[row], rows[row]) for row in members)]:
             padded = (cells.get(column, "").rjust(max(len(heading), 6)) for column, heading in headings.items())
             lines.append("  ".join([label.ljust(margin), *padded]).rstrip())

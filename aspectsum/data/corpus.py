@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from aspectsum.data.example import Example
 from aspectsum.data.files import files_in
-from aspectsum.data.formats import Readable, is_frame, is_local
 from aspectsum.data.readers import iter_examples, read_examples
 from aspectsum.data.sheets import split_sheet
+from aspectsum.data.sources import Readable, is_frame, is_local
 from aspectsum.data.tables import Columns
 from aspectsum.errors import InputError, located
 from aspectsum.specs import Configurable

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from aspectsum.data.limits import check_plan, check_record, check_request
-from aspectsum.data.text import printable, sentences, whole_characters
+from aspectsum.data.text import lower_keys, printable, sentences, whole_characters
 from aspectsum.errors import InputError
 
 ViewName = Literal["joint", "per_aspect"]
@@ -253,11 +253,6 @@ def parse_parts(value: Any, key: str) -> list[Part]:
             raise InputError(f"a part of {key!r} has no 'aspect'. Its keys are: {', '.join(fields)}.")
         parts.append(_part(fields.get("aspect"), fields["text"], key))
     return parts
-
-
-def lower_keys(record: Mapping[str, Any]) -> dict[str, Any]:
-    """`record`, with its keys trimmed and in lower case."""
-    return {str(key).strip().lower(): value for key, value in record.items()}
 
 
 def _part(aspect: Any, text: Any, key: str) -> Part:

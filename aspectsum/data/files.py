@@ -16,12 +16,13 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from aspectsum.data.example import lower_keys
 from aspectsum.data.limits import MAX_CHARACTERS
+from aspectsum.data.text import lower_keys
 from aspectsum.errors import InputError
 
 PathLike = str | os.PathLike[str]
-Record = tuple[int, dict[str, Any]]
+#: A record, after the number of its line or row.
+Numbered = tuple[int, dict[str, Any]]
 
 STDIN = "-"
 # JSON may spend six characters on one.
@@ -135,12 +136,12 @@ def files_in(path: PathLike) -> list[Path]:
     return [file for entry in entries_of(path) for file in files_in(entry)] if path.is_dir() else [path]
 
 
-def read_records(path: PathLike, encoding: str | None = None) -> Iterator[Record]:
+def read_records(path: PathLike, encoding: str | None = None) -> Iterator[Numbered]:
     """The number and the object, with its keys in lower case, of each record of a JSON or JSON Lines file."""
     yield from parse_records(name_of(path), read_lines(path, encoding))[1]
 
 
-def parse_records(name: str, lines: Iterator[str]) -> tuple[str, Iterator[Record]]:
+def parse_records(name: str, lines: Iterator[str]) -> tuple[str, Iterator[Numbered]]:
     """What the records' numbers count, and the records. JSON Lines is read as it is needed, and an array whole."""
     first, lines = first_line(name, lines)
     if first != "{" and not first.startswith("["):
@@ -170,7 +171,7 @@ def _loads(text: str, name: str, line: int) -> Any:
         raise InputError(f"{name}, line {line}: the JSON cannot be read ({error}).") from None
 
 
-def _objects(values: Iterable[tuple[int, Any]], place: str) -> Iterator[Record]:
+def _objects(values: Iterable[tuple[int, Any]], place: str) -> Iterator[Numbered]:
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(f"{place} {number}: expected one JSON object, not {value!r:.40}.")

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.example import Example
 from aspectsum.data.files import PathLike
-from aspectsum.data.formats import Readable, open_rows
 from aspectsum.data.sheets import Rows
+from aspectsum.data.sources import Readable, open_rows
 from aspectsum.data.tables import Columns, Names, read_table
 from aspectsum.data.writing import write_records
 from aspectsum.errors import InputError, located

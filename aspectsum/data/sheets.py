@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from aspectsum.data.files import MAX_CHARACTERS, Record, open_bytes
+from aspectsum.data.files import Numbered, open_bytes
+from aspectsum.data.limits import MAX_CHARACTERS
+from aspectsum.data.text import lower_key
 from aspectsum.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -32,21 +34,21 @@ class Rows:
 
     name: str
     unit: str
-    records: Iterator[Record]
+    records: Iterator[Numbered]
     header: list[str] | None = None
     nested: bool = True
 
     @classmethod
     def under(cls, header: Sequence[Any], name: str, rows: Iterable[_Cells], nested: bool = False) -> Self:
         """The records of rows of cells. A header that comes again, as where two files were joined, is none."""
-        keys = list(map(key_of, header))
+        keys = list(map(lower_key, header))
         records = ((number, dict(zip(keys, cells, strict=False))) for number, cells in rows if cells != header)
         return cls(name, "row", records, keys, nested)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}" if self.unit else self.name
 
-    def filled(self) -> Iterator[Record]:
+    def filled(self) -> Iterator[Numbered]:
         """The records that are not all blank."""
         return (row for row in self.records if any(cell is not None and str(cell).strip() for cell in row[1].values()))
 
@@ -55,11 +57,6 @@ class Rows:
         head = list(itertools.islice(self.records, 1))
         self.records = itertools.chain(iter(head), self.records)
         return head[0][1] if head else {}
-
-
-def key_of(name: Any) -> str:
-    """A column's name as it is compared."""
-    return str(name).strip().lower()
 
 
 def find_header(head: Sequence[str], names: Collection[str], delimiters: str) -> tuple[int, int, str]:
@@ -114,7 +111,7 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
             book = CalamineWorkbook.from_filelike(file)
             if sheet is None:
                 titles = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-            elif not (titles := [title for title in book.sheet_names if key_of(title) == key_of(sheet)]):
+            elif not (titles := [title for title in book.sheet_names if lower_key(title) == lower_key(sheet)]):
                 raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
             grids = {title: grid for title in titles if (grid := _cells(book, title))}
         except CalamineError as error:
@@ -148,7 +145,7 @@ def _likeliest_header(rows: Sequence[Sequence[Any]], names: Collection[str]) -> 
     """The most of `names` that a row has, and the index of the first such row. A title is narrower than a header."""
 
     def likeness(cells: Sequence[Any]) -> tuple[int, int]:
-        keys = set(map(key_of, cells)) - {""}
+        keys = set(map(lower_key, cells)) - {""}
         known = len(keys.intersection(names))
         return known, len(keys) if known else min(len(keys), 2)
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aspectsum.data.example import Example, Part, parse_parts
-from aspectsum.data.sheets import Rows, key_of
+from aspectsum.data.sheets import Rows
+from aspectsum.data.text import lower_key
 from aspectsum.errors import InputError, located
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ class Names:
         # A list of summary columns has one for each aspect.
         self.wide = False
         for name, own in (columns or {}).items():
-            role = key_of(name).replace("documents", "document")
+            role = lower_key(name).replace("documents", "document")
             if role not in _ROLES:
                 raise InputError(
                     f"columns has the key {name!r}. Its keys are {', '.join(_ROLES)}, and its values are the "
@@ -37,7 +38,7 @@ class Names:
             several = isinstance(own, list | tuple)
             if several and role in ("id", "aspect"):
                 raise InputError(f"columns.{role} must be one name, not {own!r}.")
-            self.given[role] = list(map(key_of, own if several else [own]))
+            self.given[role] = list(map(lower_key, own if several else [own]))
             self.wide |= several and role == "summary"
         self.all = {name for names in (*_ROLES.values(), *self.given.values()) for name in names}
 
@@ -94,7 +95,7 @@ class Group:
 
 
 @dataclass
-class Layout:
+class Roles:
     """A table, and the columns that have each role. If it is `wide`, each summary column is named for its aspect."""
 
     rows: Rows
@@ -105,7 +106,7 @@ class Layout:
     wide: bool
 
     @classmethod
-    def of(cls, rows: Rows, names: Names, *, needs: Sequence[str], joined: bool = False) -> "Layout":
+    def of(cls, rows: Rows, names: Names, *, needs: Sequence[str], joined: bool = False) -> "Roles":
         """Find the columns. Each role in `needs` must have one. A `joined` table has its summaries in another."""
         if rows.header is None:  # a record may leave its blanks out
             records = list(rows.records)
@@ -172,9 +173,9 @@ class Layout:
 def read_table(rows: Rows, names: Names, summaries: Rows | None = None) -> list[Example]:
     """The examples of a table, or of a table of documents and one of summaries that are joined on `id`."""
     needs = ["document"] if summaries is None else ["document", "id"]
-    groups = Layout.of(rows, names, needs=needs, joined=summaries is not None).groups()
+    groups = Roles.of(rows, names, needs=needs, joined=summaries is not None).groups()
     if summaries is not None:
-        Layout.of(summaries, names, needs=["id", "summary"]).groups(known=groups)
+        Roles.of(summaries, names, needs=["id", "summary"]).groups(known=groups)
     return [group.example() for group in groups.values()]
 
 

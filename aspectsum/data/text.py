@@ -2,7 +2,8 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import regex
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
@@ -47,6 +48,15 @@ def whole_characters(text: str) -> str:
 
 def printable(text: str) -> str:
     return text.translate(_CONTROLS)
+
+
+def lower_key(name: Any) -> str:
+    """A key, or the name of a column or a sheet, as it is compared."""
+    return str(name).strip().lower()
+
+
+def lower_keys(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {lower_key(key): value for key, value in record.items()}
 
 
 def split_words(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aspectsum.cli.tables import printable
+from aspectsum.data.text import printable
 from aspectsum.data.writing import staged
 
 Cell = str | float | None

@@ -9,10 +9,11 @@ from typing import Any
 
 from aspectsum.cli.arguments import find_config, load_yaml
 from aspectsum.cli.study.settings import Settings
+from aspectsum.cli.tables import ROUGE_HEADINGS
 from aspectsum.data.files import read_document
 from aspectsum.errors import InputError, located, require_one_of
 
-_ROUGE = {"ROUGE-1": "rouge1", "ROUGE-2": "rouge2", "ROUGE-L": "rougeL", "ROUGE-Lsum": "rougeLsum", "Words": "words"}
+_DEFAULT_COLUMNS = {heading: score for score, heading in ROUGE_HEADINGS.items()} | {"Words": "words"}
 
 
 @dataclass
@@ -27,8 +28,8 @@ class Row:
 
 
 @dataclass
-class Evaluation:
-    """One way to score a trained model."""
+class Scoring:
+    """An entry of `evaluations`: one way to score a trained model."""
 
     split: str
     settings: Settings
@@ -55,8 +56,8 @@ class Column:
 
 
 @dataclass
-class Table:
-    """`plot` is "bars", or the setting to plot against."""
+class Comparison:
+    """An entry of `tables`. `plot` is "bars", or the setting to plot against."""
 
     name: str
     lines: list[Line]
@@ -70,8 +71,8 @@ class Study:
     output: Path
     keep: str
     rows: list[Row]
-    evaluations: dict[str, Evaluation]
-    tables: list[Table] = field(default_factory=list)
+    evaluations: dict[str, Scoring]
+    tables: list[Comparison] = field(default_factory=list)
 
     def select(self, names: Sequence[str] | None) -> list[Row]:
         """The named rows, or all. A sweep's name stands for all its rows."""
@@ -94,7 +95,7 @@ def read_study(path: Path, extra: Settings, seeds: list[int] | None = None, outp
                 own = _mapping(entry, "split config set best_aspect")
                 require_one_of(("val", "test"), split=own.get("split", split))
                 settings = _settings(own, path.parent) + extra.for_evaluation()
-                evaluations[name] = Evaluation(own.get("split", split), settings, bool(own.get("best_aspect")))
+                evaluations[name] = Scoring(own.get("split", split), settings, bool(own.get("best_aspect")))
         rows = _rows(top, path.parent, list(evaluations), seeds)
         _add_flags(rows, extra)
         study = Study(output or Path(str(top.get("output") or Path("runs", path.stem))), keep, rows, evaluations)
@@ -148,7 +149,7 @@ def _settings(entry: dict[str, Any], folder: Path) -> Settings:
     return settings
 
 
-def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Table:
+def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Comparison:
     table = _mapping(entry, "rows columns evaluation under baseline plot")
     evaluation = str(table.get("evaluation", next(iter(study.evaluations))))
     lines = []
@@ -159,7 +160,7 @@ def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Table:
             lines.append(Line(label, row, str(line.get("evaluation", evaluation)), under))
     _require_distinct([line.name for line in lines])
 
-    wanted = table.get("columns") or _ROUGE
+    wanted = table.get("columns") or _DEFAULT_COLUMNS
     columns = []
     for heading, item in (wanted if isinstance(wanted, dict) else {each: each for each in _texts(wanted)}).items():
         column = _mapping(item if isinstance(item, dict) else {"score": item}, "score evaluation")
@@ -176,7 +177,7 @@ def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Table:
     plot = str(table["plot"]) if table.get("plot") else None
     if plot and plot != "bars" and not any(line.row.settings.number(plot) is not None for line in lines):
         raise InputError(f"plot must be bars, or a setting that the rows give as a number, not {plot!r}.")
-    return Table(name, lines, columns, by_name.get(str(table.get("baseline", default_baseline))), plot)
+    return Comparison(name, lines, columns, by_name.get(str(table.get("baseline", default_baseline))), plot)
 
 
 def _mapping(value: Any, keys: str = "") -> dict[str, Any]:

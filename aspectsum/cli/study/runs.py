@@ -19,7 +19,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from aspectsum.cli.study import process
-from aspectsum.cli.study.design import Evaluation, Row, Study
+from aspectsum.cli.study.design import Row, Scoring, Study
 from aspectsum.cli.study.results import Result, best_aspect, read_json, under_every_aspect, write_json
 from aspectsum.cli.study.settings import Settings
 from aspectsum.data.files import digest_of
@@ -147,7 +147,7 @@ class Runs:
             self._score_best_aspect(run, evaluation, folder)
         write_json(folder / _RECORD, {"command": words, "inputs": inputs, "finished": True})
 
-    def _score_best_aspect(self, run: _Run, evaluation: Evaluation, folder: Path) -> None:
+    def _score_best_aspect(self, run: _Run, evaluation: Scoring, folder: Path) -> None:
         recorded = Result(folder).recorded["own_plan"]
         examples, every = read_examples(self.examples_folder / recorded["examples"]), folder / "every_aspect"
         if recorded["aspects"]:
@@ -187,7 +187,7 @@ class Runs:
         return digest.hexdigest()
 
 
-def _evaluation_words(run: _Run, evaluation: Evaluation, folder: Path) -> list[str]:
+def _evaluation_words(run: _Run, evaluation: Scoring, folder: Path) -> list[str]:
     return [
         "test" if evaluation.split == "test" else "validate",
         f"--ckpt_path={run.folder / 'model'}",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from aspectsum.cli.study.cells import Cell, literal, markdown_table, write_csv
-from aspectsum.cli.study.design import Column, Line, Table
+from aspectsum.cli.study.design import Column, Comparison, Line
 from aspectsum.cli.study.results import Result, combine
 from aspectsum.cli.study.runs import Runs
 from aspectsum.data.writing import replacing
@@ -55,7 +55,7 @@ def write_tables(runs: Runs) -> None:
     print(f"\nTables: {study.output / 'tables'}")
 
 
-def _grid(runs: Runs, table: Table) -> _Grid:
+def _grid(runs: Runs, table: Comparison) -> _Grid:
     grid = [[_score(runs, line, column) for column in table.columns] for line in table.lines]
     for column, scores in zip(table.columns, zip(*grid, strict=True), strict=True):
         if not any(scores):
@@ -86,7 +86,7 @@ def _score(runs: Runs, line: Line, column: Column) -> _Score | None:
     return None
 
 
-def _warn_of_blank(runs: Runs, table: Table, column: Column) -> None:
+def _warn_of_blank(runs: Runs, table: Comparison, column: Column) -> None:
     known = {name for line in table.lines for own in _results(runs, line, column).values() for name in own.scores}
     wanted = next(iter(_names(table.lines[0], column)))
     if close := difflib.get_close_matches(wanted, known, n=1, cutoff=0):
@@ -101,7 +101,7 @@ def _facts(runs: Runs, line: Line, scores: list[_Score | None]) -> tuple[str, in
     return under, min((len(score.seeds) for score in found), default=0), fmean(seconds) if seconds else None
 
 
-def _markdown(runs: Runs, table: Table, grid: _Grid) -> str:
+def _markdown(runs: Runs, table: Comparison, grid: _Grid) -> str:
     facts = [_facts(runs, line, scores) for line, scores in zip(table.lines, grid, strict=True)]
     largest = [max((abs(own.sample.mean) for own in column if own), default=0) for column in zip(*grid, strict=True)]
     rows = [["", "Scores", *(literal(column.heading) for column in table.columns), "Seeds", "Training"]]
@@ -129,7 +129,7 @@ def _duration(seconds: float | None) -> str:
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
-def _csv(runs: Runs, table: Table, grid: _Grid) -> list[list[Cell]]:
+def _csv(runs: Runs, table: Comparison, grid: _Grid) -> list[list[Cell]]:
     headings = [column.heading + part for column in table.columns for part in ("", " low", " high", " p")]
     rows: list[list[Cell]] = [["row", "scores", "seeds", "training seconds", *headings]]
     for line, scores in zip(table.lines, grid, strict=True):
@@ -139,7 +139,7 @@ def _csv(runs: Runs, table: Table, grid: _Grid) -> list[list[Cell]]:
     return rows
 
 
-def _plot(runs: Runs, table: Table, grid: _Grid, plot: str) -> None:
+def _plot(runs: Runs, table: Comparison, grid: _Grid, plot: str) -> None:
     from aspectsum.report import plots
 
     def point(score: _Score | None) -> plots.Point:

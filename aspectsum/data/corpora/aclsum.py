@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aspectsum.data.corpora.published import Published, Split, layout_of
+from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.published import Published, layout_of
 from aspectsum.data.example import Example, Part
 from aspectsum.data.files import read_records
 
@@ -25,7 +26,7 @@ class ACLSum(Published):
 
     url = "https://github.com/sobamchan/aclsum/raw/HEAD/src/aclsum/dataset"
 
-    def __init__(self, folder: Path | None = None, split: Split | None = None) -> None:
+    def __init__(self, folder: Path | None = None, split: SplitName | None = None) -> None:
         super().__init__(folder, split)
 
     def names(self) -> list[str]:

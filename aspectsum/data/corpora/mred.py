@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from aspectsum.data.corpora.published import Published, Split
+from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.published import Published
 from aspectsum.data.example import Example, Part, join
-from aspectsum.data.files import Record, read_lines
-from aspectsum.data.formats import open_rows
+from aspectsum.data.files import Numbered, read_lines
+from aspectsum.data.sources import open_rows
 from aspectsum.errors import InputError, located
 
 # The publisher's files keep the papers whose meta-review has this many words.
@@ -32,7 +33,7 @@ class MReD(Published):
     def __init__(
         self,
         folder: Path | None = None,
-        split: Split | None = None,
+        split: SplitName | None = None,
         source: Literal["concat", "rate_concat", "merge", "rate_merge", "longest"] = "rate_concat",
         control: Literal["sent-ctrl", "seg-ctrl", "uncontrolled"] = "sent-ctrl",
     ) -> None:
@@ -105,7 +106,7 @@ def _letters(text: str) -> str:
     return re.sub(r"<sep>|[\W_]", "", text).lower()
 
 
-def _rows(path: Path) -> list[Record]:
+def _rows(path: Path) -> list[Numbered]:
     rows = open_rows(path, ("text", "summary"), None)
     if not {"text", "summary"} <= set(rows.header or ()):
         raise InputError(f"{path}: the header must name the columns 'text' and 'summary'.")

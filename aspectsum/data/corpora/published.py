@@ -9,15 +9,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import ClassVar, Literal
+from typing import ClassVar, get_args
 
+from aspectsum.data.articles import SplitName
 from aspectsum.data.corpus import Corpus
 from aspectsum.data.writing import staged
 from aspectsum.errors import InputError, located, require_one_of
 
 log = logging.getLogger(__name__)
-
-Split = Literal["train", "val", "test"]
 
 
 class Published(Corpus):
@@ -29,8 +28,8 @@ class Published(Corpus):
     #: Where the publisher keeps the files.
     url: ClassVar[str]
 
-    def __init__(self, folder: Path | None, split: Split | None) -> None:
-        require_one_of(("train", "val", "test"), split=split)
+    def __init__(self, folder: Path | None, split: SplitName | None) -> None:
+        require_one_of(get_args(SplitName), split=split)
         self.folder = self.init_args["folder"] = None if folder is None else Path(folder)
         self.split = split
 

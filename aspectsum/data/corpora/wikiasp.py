@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from aspectsum.data.corpora.published import Published, Split, layout_of
+from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.published import Published, layout_of
 from aspectsum.data.example import Example, Part
 from aspectsum.data.files import read_records
 from aspectsum.errors import require_one_of
@@ -30,7 +31,7 @@ class WikiAsp(Published):
 
     url = "http://phontron.com/download/wikiasp"
 
-    def __init__(self, folder: Path | None = None, domain: str | None = None, split: Split | None = None) -> None:
+    def __init__(self, folder: Path | None = None, domain: str | None = None, split: SplitName | None = None) -> None:
         super().__init__(folder, split)
         require_one_of(DOMAINS, domain=domain)
         self.domain = domain

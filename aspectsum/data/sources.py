@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-from aspectsum.data.example import lower_keys
 from aspectsum.data.files import (
     STDIN,
     entries_of,
@@ -22,6 +21,7 @@ from aspectsum.data.files import (
     whole_text,
 )
 from aspectsum.data.sheets import HEAD, WORKBOOKS, Rows, find_header, read_delimited, read_workbook, split_sheet
+from aspectsum.data.text import lower_keys
 from aspectsum.errors import InputError
 
 _JSON = (".json", ".jsonl", ".ndjson")
