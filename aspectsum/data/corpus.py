@@ -22,7 +22,7 @@ class Corpus(Configurable, ABC):
     @abstractmethod
     def __iter__(self) -> Iterator[Example]: ...
 
-    def files(self) -> Sequence[Path]:
+    def source_files(self) -> Sequence[Path]:
         """The files that it reads. With its arguments, they tell whether a cached copy is still good."""
         return ()
 
@@ -58,7 +58,7 @@ class Table(Corpus):
         self.columns = columns
         self.encoding = encoding
 
-    def files(self) -> Sequence[Path]:
+    def source_files(self) -> Sequence[Path]:
         paths = (split_sheet(source)[0] for source in (self.source, self.summaries) if isinstance(source, Path))
         return [file for path in paths for file in files_in(path)]
 

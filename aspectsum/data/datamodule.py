@@ -219,7 +219,7 @@ class AspectDataModule(Configurable, LightningDataModule):
     def _open(self, source: Source) -> Sequence[Example]:
         corpus = Table(source, columns=self.columns, encoding=self.encoding) if isinstance(source, Path) else source
         if isinstance(corpus, Corpus) and _can_be_stored(corpus):
-            files = [file for file in corpus.files() if file.is_file()]
+            files = [file for file in corpus.source_files() if file.is_file()]
             if sum(map(text_size, files)) > self.in_memory_mb * 2**20:
                 return StoredExamples.open(files, to_spec(corpus), iter_source(corpus))
         return read_source(source, columns=self.columns, encoding=self.encoding)

@@ -97,7 +97,7 @@ def test_aclsum_keeps_every_highlight(tmp_path):
 
 def test_a_corpus_streams_and_names_a_record_that_is_not_its_own(tmp_path):
     for corpus in WikiAsp(write_wikiasp(tmp_path), "Plant", "val"), ACLSum(write_aclsum(tmp_path), "val"):
-        (path,) = corpus.files()
+        (path,) = corpus.source_files()
         path.write_text(path.read_text() + '{"text": "Other."}')
         assert next(iter(corpus)).summary
         with pytest.raises(InputError, match=r"jsonl, line 5: not a record of .* there is no '(inputs|sentences)'"):
@@ -106,7 +106,7 @@ def test_a_corpus_streams_and_names_a_record_that_is_not_its_own(tmp_path):
 
 def test_mred_reads_no_files_but_those_that_it_lists(mred):
     corpus = MReD(mred, "val")
-    for path in {*mred.rglob("*.*")} - {*corpus.files()}:
+    for path in {*mred.rglob("*.*")} - {*corpus.source_files()}:
         path.unlink()
     assert len(list(corpus)) == 4
 
@@ -115,7 +115,7 @@ def test_mred_reads_no_files_but_those_that_it_lists(mred):
 def test_real_wikiasp_keeps_every_word(real_data, domain):
     for split in ("train", "val", "test"):
         corpus = WikiAsp(real_data / "wikiasp", domain, split)
-        for example, line in zip(corpus, corpus.files()[0].read_bytes().splitlines(), strict=True):
+        for example, line in zip(corpus, corpus.source_files()[0].read_bytes().splitlines(), strict=True):
             record = json.loads(line)
             assert " ".join(example.documents).split() == " ".join(record["inputs"]).replace("< EOT >", "").split()
             assert example.plan == tuple(aspect for aspect, text in record["targets"] if text.strip())

@@ -59,7 +59,7 @@ def test_a_corpus_is_downloaded_once_and_only_when_read(corpus, server):
     stored, own = to_spec(corpus()), list(corpus(server.folder))
     assert not server.asked
     assert list(corpus()) == list(from_spec(stored)) == own
-    assert len(server.asked) == len(corpus().files())
+    assert len(server.asked) == len(corpus().source_files())
 
 
 def test_one_archive_serves_every_split_and_writes_nowhere_else(server, tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aspectsum import Example, InputError, read_examples
-from aspectsum.data import iter_examples, read_documents, write_examples
+from aspectsum import AspectDataModule, Example, InputError, read_examples
+from aspectsum.data import Corpus, iter_examples, read_documents, write_examples
 
 GOOD = {"documents": ["One.", "Two."], "summary": {"battery": "Fine."}}
 
@@ -119,3 +119,14 @@ def test_texts_and_folders_are_inputs(tmp_path, monkeypatch):
     (tmp_path / "train.jsonl").write_text(json.dumps(GOOD))
     with pytest.raises(InputError, match=r"train\.jsonl is none"):
         read_examples(tmp_path)
+
+
+def test_a_users_corpus_may_have_an_attribute_named_files():
+    class Mine(Corpus):
+        def __init__(self, files):
+            self.files = files
+
+        def __iter__(self):
+            return (Example(name, "A summary.") for name in self.files)
+
+    assert AspectDataModule(test=Mine(["a"])).examples("test") == [Example("a", "A summary.", id=1)]

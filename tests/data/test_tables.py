@@ -180,7 +180,7 @@ def test_a_workbook_has_sheets_and_merged_cells():
         read_examples("a.xlsx", columns={"id": "product"})
     corpus = Table("a.xlsx#reviews", summaries="a.xlsx#Gold", columns={"id": "product"})
     assert list(corpus) == EXAMPLES
-    assert set(corpus.files()) == {Path("a.xlsx")}
+    assert set(corpus.source_files()) == {Path("a.xlsx")}
 
 
 @pytest.mark.parametrize(

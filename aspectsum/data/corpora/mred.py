@@ -49,7 +49,7 @@ class MReD(Published):
         return [f"summarization/abstractive/{table}", "full_data_info.txt", f"classification/data/{self.split}.txt"]
 
     def __iter__(self) -> Iterator[Example]:
-        table, info, sentences = self.files()
+        table, info, sentences = self.source_files()
         papers, labelled = self._papers(info), self._labelled_sentences(sentences)
         rows = _rows(table)
         if len(rows) != len(papers):

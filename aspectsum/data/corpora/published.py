@@ -41,7 +41,7 @@ class Published(Corpus):
         """The URL of a file, or of the `.tar.bz2` that holds it."""
         return f"{self.url}/{name}"
 
-    def files(self) -> Sequence[Path]:
+    def source_files(self) -> Sequence[Path]:
         folder = self.folder or _cache() / type(self).__name__.lower()
         for name in self.names() if self.folder is None else ():
             if not (folder / name).exists():
@@ -51,7 +51,7 @@ class Published(Corpus):
     @property
     def path(self) -> Path:
         """The file with the examples."""
-        return self.files()[0]
+        return self.source_files()[0]
 
     def _fetch(self, name: str, folder: Path) -> None:
         url = self.address(name)
