@@ -1,4 +1,4 @@
-"""Corpora by name, from a server on this machine."""
+"""Corpora by name, from a local server."""
 
 import functools
 import http.server
@@ -68,11 +68,8 @@ def test_one_archive_serves_every_split_and_writes_nowhere_else(server, tmp_path
     assert not list(tmp_path.rglob("outside*"))
 
 
-@pytest.mark.parametrize(
-    ("corpus", "fault"),
-    [(corpus, fault) for corpus in CORPORA for fault in ("hangs up", "not found", "empty", "breaks off")]
-    + [(CORPORA[1], "breaks off unannounced")],
-)
+@pytest.mark.parametrize("corpus", CORPORA)
+@pytest.mark.parametrize("fault", ["hangs up", "not found", "empty", "breaks off", "breaks off unannounced"])
 def test_a_failed_or_partial_download_is_never_served_from_the_cache(corpus, fault, server, tmp_path):
     server.fault = fault
     with pytest.raises(InputError, match=r"Cannot download .*\nPut the publisher's .*val.* under .*cache.*`folder`"):

@@ -8,12 +8,12 @@ import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
-from typing import ClassVar, get_args
+from typing import Any, ClassVar, get_args
 
 from aspectsum.data.articles import SplitName
 from aspectsum.data.corpus import Corpus
-from aspectsum.data.writing import staged
 from aspectsum.errors import InputError, located, require_one_of
 
 log = logging.getLogger(__name__)
@@ -57,11 +57,13 @@ class Published(Corpus):
         url = self.address(name)
         log.info(f"Downloading {url} to {folder}")
         try:
-            if url.endswith(".tar.bz2"):
-                _unpack(url, folder, name)
-            else:
-                with staged(folder / name) as draft:
-                    _download(url, draft)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+                _download(url, fetched := Path(scratch, "download"))
+                if url.endswith(".tar.bz2"):
+                    _unpack(fetched, folder, name)
+                else:
+                    fetched.replace(folder / name)
         except (OSError, EOFError, tarfile.TarError) as error:
             missing = ", ".join(name for name in self.names() if not (folder / name).exists())
             raise InputError(
@@ -80,29 +82,34 @@ def _download(url: str, path: Path) -> None:
     """Raises an OSError if the server refuses, falls silent, or sends less than it announced."""
     import pooch
 
-    pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30)(url, path, None)
+    hooks = {"response": _require_an_end}
+    pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30, hooks=hooks)(url, path, None)
     if not path.stat().st_size:
         raise OSError("the answer was empty")
 
 
-def _unpack(url: str, folder: Path, name: str) -> None:
-    """Fetch the archive's file `name` and those beside it. No other path that the archive names is written to."""
-    wanted = PurePosixPath(name)
-    target = folder / wanted.parent
-    target.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        _download(url, packed := Path(scratch, "archive"))
-        with tarfile.open(packed, "r:bz2") as archive:
-            for member in archive:
-                path = PurePosixPath(member.name)
-                beside = member.isfile() and path.parent == wanted.parent and path.suffix == wanted.suffix
-                if beside and (content := archive.extractfile(member)):
-                    with Path(scratch, path.name).open("wb") as file:
-                        shutil.copyfileobj(content, file)
-        if not Path(scratch, wanted.name).exists():
-            raise OSError(f"the archive has no {name}")
-        for unpacked in Path(scratch).glob(f"*{wanted.suffix}"):
-            unpacked.replace(target / unpacked.name)
+def _require_an_end(response: Any, **_: Any) -> None:
+    """An answer with neither a length nor chunks looks the same whether it is whole or has broken off."""
+    chunked = "chunked" in response.headers.get("Transfer-Encoding", "").lower()
+    if response.status_code == HTTPStatus.OK and not chunked and "Content-Length" not in response.headers:
+        response.close()
+        raise OSError("the server does not say where the file ends, so a part could pass for the whole")
+
+
+def _unpack(packed: Path, folder: Path, name: str) -> None:
+    """Take the archive's file `name` and those beside it. No other path that the archive names is written to."""
+    wanted, scratch = PurePosixPath(name), packed.parent
+    with tarfile.open(packed, "r:bz2") as archive:
+        for member in archive:
+            path = PurePosixPath(member.name)
+            beside = member.isfile() and path.parent == wanted.parent and path.suffix == wanted.suffix
+            if beside and (content := archive.extractfile(member)):
+                with (scratch / path.name).open("wb") as file:
+                    shutil.copyfileobj(content, file)
+    if not (scratch / wanted.name).exists():
+        raise OSError(f"the archive has no {name}")
+    for unpacked in scratch.glob(f"*{wanted.suffix}"):
+        unpacked.replace(folder / wanted.parent / unpacked.name)
 
 
 @contextmanager
