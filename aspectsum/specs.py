@@ -98,8 +98,9 @@ def find_class(class_path: str, trust: Collection[str]) -> type:
 
 def _public_path(cls: type) -> str:
     """The shortest path of one of our classes. Unlike the name of its file, that does not change."""
-    packages = cls.__module__.replace(".models.baselines.", ".baselines.").split(".")
-    modules = (".".join(packages[:depth]) for depth in range(1, len(packages) + 1))
+    names = cls.__module__.split(".")
+    public = [f"{names[0]}.{name}" for name in names if name in importlib.import_module(names[0]).__all__]
+    modules = [names[0], *public, *(".".join(names[:depth]) for depth in range(2, len(names) + 1))]
     module = next(m for m in modules if getattr(importlib.import_module(m), cls.__name__, None) is cls)
     return f"{module}.{cls.__name__}"
 

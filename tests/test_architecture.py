@@ -12,6 +12,7 @@ LAYERS = [
     {"data", "mechanisms"},
     {"losses", "decoding", "metrics"},
     {"models", "report"},
+    {"baselines"},
     {"cli"},
     {"__main__"},
 ]

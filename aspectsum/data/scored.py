@@ -1,11 +1,17 @@
 """A text whose words are scored for each aspect, and the segments and extracts that follow from that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from aspectsum.data.example import Part
+from aspectsum.data.text import split_words
+
+
+def over_words(sentences: Sequence[str], scores: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """For each sentence, (words, aspects): every word has the (aspects,) scores of its sentence."""
+    return [np.tile(own, (len(split_words(sentence)), 1)) for sentence, own in zip(sentences, scores, strict=True)]
 
 
 @dataclass

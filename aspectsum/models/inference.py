@@ -131,12 +131,17 @@ class Inference:
         summaries = []
         for example, whole, own, (_, missing) in zip(examples, texts, among, candidates, strict=True):
             asked = dict.fromkeys(example.aspects or ())
-            left_out = [aspect for aspect in asked if aspect in missing and absent == "skip"]
+            left_out = skipped(example, missing, absent)
             text = narrow(whole, list(dict.fromkeys(own)))
             wanted = (a for a in asked or dict.fromkeys(text.sentence_labels(text.aspects)) if a not in left_out)
             parts = [text.extract(aspect, settings.max_words, settings.fill) for aspect in wanted]
             summaries.append(Summary(parts, left_out, example.id))
         return summaries
+
+
+def skipped(example: Example, missing: Sequence[str], absent: Absent) -> list[str]:
+    """The requested aspects to leave out, each once."""
+    return [aspect for aspect in dict.fromkeys(example.aspects or ()) if aspect in missing and absent == "skip"]
 
 
 def narrow(text: ScoredText, aspects: Sequence[str]) -> ScoredText:

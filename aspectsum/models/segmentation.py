@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 from aspectsum.data.example import Example
-from aspectsum.data.scored import ScoredText
-from aspectsum.data.text import split_words
+from aspectsum.data.scored import ScoredText, over_words
 from aspectsum.models.reading import Reading, Task
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def _by_sentence(
     lexical, words = inference.model.topics.evidence(sentences, inference.aspects.names)
     shares = torch.from_numpy(probed + _LEXICON_WEIGHT * lexical / np.sqrt(words[:, None] + 1)).softmax(dim=1).numpy()
     shares = shares[:, list(map(inference.aspects.index, aspects))]
-    return [np.tile(own, (len(split_words(sentence)), 1)) for own, sentence in zip(shares, sentences, strict=True)]
+    return over_words(sentences, shares)
 
 
 def _filled(sentence: str, scores: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Part
-from aspectsum.data.scored import ScoredText
-from aspectsum.data.text import sentences, split_words
+from aspectsum.data.scored import ScoredText, over_words
+from aspectsum.data.text import sentences
 from aspectsum.errors import InputError
 from aspectsum.models.baselines.terms import content_words, count_terms
 
@@ -41,9 +41,7 @@ def commonest_words(texts: Iterable[Sequence[str]]) -> list[str]:
 
 
 def by_sentence(text: Sequence[str], aspects: Aspects, scores: Iterable[np.ndarray]) -> ScoredText:
-    """Every word has the (aspects,) scores of its sentence."""
-    tiled = [np.tile(own, (len(split_words(sentence)), 1)) for sentence, own in zip(text, scores, strict=True)]
-    return ScoredText(text, aspects.names, tiled)
+    return ScoredText(text, aspects.names, over_words(text, scores))
 
 
 @dataclass

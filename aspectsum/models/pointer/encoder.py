@@ -30,6 +30,11 @@ class BiLstm(nn.Module):
 
 def final_states(states: Tensor, mask: Tensor) -> Tensor:
     """(batch, 2 × hidden): each direction's state after it has read the whole row."""
-    forwards, backwards = states.chunk(2, dim=-1)
-    rows = torch.arange(len(states), device=states.device)
-    return torch.cat([forwards[rows, mask.sum(dim=1) - 1], backwards[:, 0]], dim=-1)
+    lengths = mask.sum(dim=1, keepdim=True)
+    return span_states(states, torch.zeros_like(lengths), lengths)[:, 0]
+
+
+def span_states(states: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """(batch, spans, 2 × hidden): the same for spans of a row. `starts` and `lengths` are (batch, spans)."""
+    pairs = zip(states.chunk(2, dim=-1), (starts + lengths - 1, starts), strict=True)
+    return torch.cat([own.take_along_dim(places[..., None], dim=1) for own, places in pairs], dim=-1)

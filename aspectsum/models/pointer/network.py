@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -46,6 +47,13 @@ class State:
     attention: Tensor
     coverage: Tensor
     written: Tensor
+
+
+Tensors = TypeVar("Tensors", Source, State)
+
+
+def take_rows(tensors: Tensors, rows: Tensor) -> Tensors:
+    return type(tensors)(*(tensor[rows] for tensor in vars(tensors).values()))
 
 
 class PointerNetwork(Network):
@@ -234,8 +242,8 @@ class PointerStep(Step):
         return mix(vocabulary, switch, after.attention, self.source.ids, self.width).log_()
 
     def keep(self, rows: Tensor) -> None:
-        self.source = Source(*(tensor[rows] for tensor in vars(self.source).values()))
-        self.state = State(*(tensor[rows] for tensor in vars(self.state).values()))
+        self.source = take_rows(self.source, rows)
+        self.state = take_rows(self.state, rows)
 
 
 def mix(vocabulary: Tensor, switch: Tensor, attention: Tensor, ids: Tensor, width: int) -> Tensor:

@@ -18,7 +18,7 @@ from aspectsum.mechanisms import Sizes
 from aspectsum.models.baselines.classifier import Classifier
 from aspectsum.models.baselines.twag.codec import GroupingCodec
 from aspectsum.models.baselines.twag.network import TwagNetwork
-from aspectsum.models.inference import Absent, narrow
+from aspectsum.models.inference import Absent, narrow, skipped
 from aspectsum.models.network import Codec, Network
 from aspectsum.models.neural import NeuralInference
 from aspectsum.models.pointer.vocabulary import Vocabulary
@@ -103,7 +103,7 @@ class _TwagInference(NeuralInference):
         for index, example in enumerate(examples):
             asked = example.aspects or ()
             missing = self.names(self.missing(self.detect([example])[0])) if asked else []
-            summaries.append(Summary([], [aspect for aspect in dict.fromkeys(asked) if aspect in missing], example.id))
+            summaries.append(Summary([], skipped(example, missing, absent), example.id))
             if (request := tuple(aspect for aspect in asked if aspect not in missing)) or not asked:
                 left[index] = example.replace(aspects=request)
         for index, summary in zip(left, super().write(list(left.values()), "write"), strict=True):

@@ -14,7 +14,8 @@ from aspectsum.data.batch import Batch
 from aspectsum.decoding.step import Markers, Step
 from aspectsum.mechanisms import Sizes
 from aspectsum.models.network import Decoded
-from aspectsum.models.pointer.network import PointerNetwork, Source, State, mix
+from aspectsum.models.pointer.encoder import span_states
+from aspectsum.models.pointer.network import PointerNetwork, Source, State, mix, take_rows
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
 
 
@@ -35,8 +36,7 @@ class Writing:
     plan: Tensor
 
     def rows(self, rows: Tensor) -> Self:
-        source = Source(*(tensor[rows] for tensor in vars(self.source).values()))
-        state = State(*(tensor[rows] for tensor in vars(self.state).values()))
+        source, state = take_rows(self.source, rows), take_rows(self.state, rows)
         return type(self)(source, self.vectors[rows], self.soft[rows], state, self.plan[rows])
 
     def beams(self, origins: Tensor) -> Self:
@@ -81,9 +81,7 @@ class TwagNetwork(PointerNetwork):
 
     def start(self, batch: Batch, memory: Tensor, beams: int) -> Writing:
         """An aspect's vector is each direction's state after it has read all its sentences."""
-        starts, lengths = self._groups(batch)
-        pairs = zip(memory.chunk(2, dim=-1), (starts + lengths - 1, starts), strict=True)
-        vectors = torch.cat([states.take_along_dim(places[..., None], dim=1) for states, places in pairs], dim=-1)
+        vectors = span_states(memory, *self._groups(batch))
         plan = self.predictor(vectors.mean(dim=1))[:, None].expand(-1, beams, -1)
         soft = (batch.request < 0).all(dim=1)[:, None, None] & self.soft
         source, state = self.begin(batch, memory, beams)
