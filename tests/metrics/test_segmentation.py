@@ -18,6 +18,12 @@ def test_the_window_is_half_the_mean_gold_segment_and_counts_sentences():
     )
 
 
+def test_a_window_of_two_and_a_half_rounds_up():
+    # A window of 3 gives 7 pairs, of which 3 span the gold boundary. One of 2 would give 2 of 8.
+    result = scores("aaaaaaaaaa", "aaaaabbbbb")
+    assert (result["pk"], result["window_diff"]) == pytest.approx((3 / 7, 3 / 7))
+
+
 def test_window_diff_counts_the_boundaries_in_a_window_and_pk_only_asks_for_any():
     result = scores("aaaacbbb", "aaaabbbb")
     assert (result["pk"], result["window_diff"]) == pytest.approx((1 / 6, 2 / 6))
