@@ -25,6 +25,18 @@ _COMMANDS = {
 }
 
 
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _harmless(super().format(record))
+
+
+def _harmless(message: str) -> str:
+    """A message may quote the user's data, whose escape codes a terminal would obey."""
+    from aspectsum.data.text import printable
+
+    return "\n".join(map(printable, message.split("\n")))
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in a short message and a non-zero exit."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -40,6 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     log = logging.getLogger("aspectsum")
     log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.handlers[0].setFormatter(_Formatter())
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -47,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])
     except (InputError, OSError) as error:
-        sys.exit(f"aspectsum {command}: {error}")
+        sys.exit(_harmless(f"aspectsum {command}: {error}"))
     except KeyboardInterrupt:
         print(f"\naspectsum {command}: interrupted. No file is left half written.", file=sys.stderr)
         sys.exit(130)

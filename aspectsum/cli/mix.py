@@ -10,6 +10,7 @@ from aspectsum.cli.options import Parser
 from aspectsum.data.articles import SplitName
 from aspectsum.data.mixing import Mixture
 from aspectsum.data.readers import write_examples
+from aspectsum.data.text import printable
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
 from aspectsum.specs import defaults_of
@@ -53,4 +54,4 @@ def run(command: str, arguments: Sequence[str]) -> None:
     for mixture, path in zip(mixtures, paths, strict=True):
         write_examples(path, progress(mixture, f"Mixing {mixture.split}"))
         counts = ", ".join(f"{aspect} {len(own)}" for aspect, own in sorted(mixture.pool().items()))
-        print(f"{path}: {mixture.size} documents, from these articles: {counts}")
+        print(printable(f"{path}: {mixture.size} documents, from these articles: {counts}"))

@@ -48,3 +48,10 @@ def test_files_that_do_not_pair_up_are_refused(refusal):
     write_lines(Path("p.jsonl"), [{"id": "a", "text": "x"}])
     write_lines(Path("r.jsonl"), [{"id": "a", "summary": "x"}, {"id": "b", "summary": "x"}])
     assert "r.jsonl, line 2: p.jsonl has no summary with the id 'b'" in refusal("score", "p.jsonl", "r.jsonl")
+
+
+def test_no_escape_code_of_the_data_reaches_the_terminal(cli, refusal):
+    Path("p.txt").write_text("a\n")
+    Path("r.csv").write_text("summary,\x1b[2J\na,b\n")
+    assert "not read:  [2j" in cli("score", "p.txt", "r.csv").err
+    assert "summary,  [2j" in refusal("score", "p.txt", "r.csv", "--column", "id=key")

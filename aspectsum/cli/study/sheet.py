@@ -9,7 +9,7 @@ from aspectsum.cli.study.design import Row
 from aspectsum.cli.study.runs import Runs
 from aspectsum.data.example import Part, by_aspect, join
 from aspectsum.data.readers import read_examples
-from aspectsum.data.text import sentences
+from aspectsum.data.text import printable, sentences
 from aspectsum.errors import InputError, require_at_least, require_one_of
 
 
@@ -54,9 +54,10 @@ def write_sheet(path: Path, runs: Runs, rows: Sequence[Row], evaluation: str | N
             key.append([len(key), task, row.name, row.seeds[0], example.id, part.aspect])
     write_csv(key_path, key)
     write_csv(path, sheet)
-    print(f"{len(sheet) - 1} summaries to rate: {path}\nThe key, which raters must not see: {key_path}")
+    lines = [f"{len(sheet) - 1} summaries to rate: {path}", f"The key, which raters must not see: {key_path}"]
     if aspects:
-        print(f"The aspects to choose from: {', '.join(sorted({a for example in examples for a in example.plan}))}")
+        lines.append(f"The aspects to choose from: {', '.join(sorted({a for e in examples for a in e.plan}))}")
+    print(*map(printable, lines), sep="\n")
 
 
 def _shown(parts: Sequence[Part], asked: Sequence[str]) -> list[Part]:
