@@ -256,3 +256,9 @@ def test_the_manuals_study(cli):
     Path("studies/ablations.yaml").write_text(text, "utf-8")
     cli("study", "studies/ablations.yaml", "--report")
     assert [line["row"] for line in read_csv("runs/ablations/tables/sweep.csv")][1:] == ["λ2 0.1", "λ2 1", "λ2 10"]
+
+
+@pytest.mark.parametrize("setting", ["data.train", "data.train.init_args.summaries"])
+def test_a_named_sheet_is_watched_through_its_workbook(cli, setting):
+    Path("book.xlsx").touch()
+    assert Settings.of({setting: "book.xlsx#Sheet"}).inputs() == [Path("book.xlsx")]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from aspectsum.cli.arguments import find_config, load_yaml, with_bases
+from aspectsum.data.sheets import split_sheet
 from aspectsum.errors import InputError
 
 # A saved model keeps `model` and `data`, but not these.
@@ -91,7 +92,7 @@ class Settings:
             if _MAY_BE_A_PATH.fullmatch(name) and not name.startswith(without) and isinstance(value, str) and value
         ]
         names += [f"{module.replace('.', '/')}.py" for module in self.modules()]
-        return [path for path in map(Path, dict.fromkeys(names)) if path.exists()]
+        return list(filter(Path.exists, dict.fromkeys(split_sheet(Path(name))[0] for name in names)))
 
     def takes(self, flag: str) -> bool:
         """False if `flag` is a model's setting, and these settings' model is known to have no such thing."""
