@@ -262,3 +262,14 @@ def test_the_manuals_study(cli):
 def test_a_named_sheet_is_watched_through_its_workbook(cli, setting):
     Path("book.xlsx").touch()
     assert Settings.of({setting: "book.xlsx#Sheet"}).inputs() == [Path("book.xlsx")]
+
+
+LEAD = {"name": "lead", "set": {"model": "aspectsum.baselines.Lead"}}
+PLAIN = {"config": [], "set": {"data": BASE["data"], "trainer": BASE["trainer"]}}
+
+
+def test_running_some_seeds_takes_none_out_of_the_tables(cli, commands):
+    path = write_study(rows=[LEAD], **PLAIN)
+    for flags, fits, shown in ([], 1, "1"), (["--seeds", 1], 1, "2"), (["--report", "--seeds", 2], 0, "2"):
+        cli("study", path, *flags)
+        assert (take(commands).count("fit"), table("test_own_plan")["lead"]["seeds"]) == (fits, shown)

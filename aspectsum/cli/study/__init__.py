@@ -22,7 +22,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser.allow_abbrev = False
     parser.add_argument("study", metavar="STUDY", type=Path, help="a YAML file")
     parser.add_argument("--only", action="append", metavar="ROW", help="run only this row; may be repeated")
-    parser.add_argument("--seeds", nargs="+", type=int, metavar="SEED", help="instead of the study's")
+    parser.add_argument("--seeds", nargs="+", type=int, metavar="SEED", help="run only these seeds")
     parser.add_argument("--output", type=Path, metavar="FOLDER", help="instead of the study's")
     parser.add_argument("--report", action="store_true", help="run nothing, and write the tables of what is finished")
     sheet = parser.add_argument_group("a blinded sheet for people to rate, from finished runs")
@@ -32,16 +32,18 @@ def run(command: str, arguments: Sequence[str]) -> None:
     sheet.add_argument("--aspects", type=int, default=2, help="of each example; by default 2. 0 takes whole summaries")
     options, extra = parser.parse_known_args(arguments)
 
-    study = read_study(options.study, Settings.from_words(extra), options.seeds, options.output)
+    study = read_study(options.study, Settings.from_words(extra), options.output)
     with located("--only"):
         rows = study.select(options.only)
     runs = Runs(study)
+    if options.seeds:
+        runs.add_seeds(options.seeds)
     if options.sheet:
-        write_sheet(options.sheet, runs, rows, options.evaluation, options.examples, options.aspects)
+        write_sheet(options.sheet, runs, rows, options.seeds, options.evaluation, options.examples, options.aspects)
         return
     if any(table.plot for table in study.tables) and not importlib.util.find_spec("matplotlib"):
         raise InputError("This study has plots. Install what draws them: pip install 'aspectsum[plots]'.")
-    failures = [] if options.report else runs.complete(rows)
+    failures = [] if options.report else runs.complete(rows, options.seeds)
     write_tables(runs)
     if failures:
         raise InputError(f"{len(failures)} failed, and the same command tries them again. The first: {failures[0]}")

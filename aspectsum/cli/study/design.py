@@ -81,8 +81,8 @@ class Study:
         return [row for name in names for row in self.rows if name in (row.name, row.group)] if names else self.rows
 
 
-def read_study(path: Path, extra: Settings, seeds: list[int] | None = None, output: Path | None = None) -> Study:
-    """`extra`, `seeds` and `output` come from the command line, and beat the file."""
+def read_study(path: Path, extra: Settings, output: Path | None = None) -> Study:
+    """`extra` and `output` come from the command line, and beat the file."""
     text = read_document(path)
     with located(str(path)):
         keys = "output seeds split keep config set rows evaluations baseline tables"
@@ -96,7 +96,7 @@ def read_study(path: Path, extra: Settings, seeds: list[int] | None = None, outp
                 require_one_of(("val", "test"), split=own.get("split", split))
                 settings = _settings(own, path.parent) + extra.for_evaluation()
                 evaluations[name] = Scoring(own.get("split", split), settings, bool(own.get("best_aspect")))
-        rows = _rows(top, path.parent, list(evaluations), seeds)
+        rows = _rows(top, path.parent, list(evaluations))
         _add_flags(rows, extra)
         study = Study(output or Path(str(top.get("output") or Path("runs", path.stem))), keep, rows, evaluations)
         plans = {
@@ -110,7 +110,7 @@ def read_study(path: Path, extra: Settings, seeds: list[int] | None = None, outp
         return study
 
 
-def _rows(top: dict[str, Any], folder: Path, evaluations: list[str], seeds: list[int] | None) -> list[Row]:
+def _rows(top: dict[str, Any], folder: Path, evaluations: list[str]) -> list[Row]:
     if not (top.get("rows") and isinstance(top["rows"], list)):
         raise InputError("rows must be a list of systems, as in [{name: mine, config: mine.yaml}].")
     rows, shared = [], _settings(top, folder)
@@ -120,7 +120,7 @@ def _rows(top: dict[str, Any], folder: Path, evaluations: list[str], seeds: list
             if "name" not in own:
                 raise InputError("it needs a name.")
             name, settings = str(own["name"]), shared + _settings(own, folder)
-            numbers = _list(seeds or own.get("seeds", top.get("seeds", 0)))
+            numbers = _list(own.get("seeds", top.get("seeds", 0)))
             if not numbers or not all(isinstance(seed, int) for seed in numbers):
                 raise InputError(f"seeds must be a list of whole numbers, not {numbers!r:.60}.")
             scored = _texts(own.get("evaluations")) or evaluations

@@ -60,6 +60,12 @@ class Runs:
     def folder(self, row: Row, seed: int) -> Path:
         return self._folders[row.name] / f"seed_{seed}"
 
+    def add_seeds(self, seeds: Sequence[int]) -> None:
+        """Give every row these seeds too, and any other that it was run with, so that no table loses one."""
+        for row in self.study.rows:
+            names = (path.name.removeprefix("seed_") for path in self._folders[row.name].glob("seed_*"))
+            row.seeds = sorted({*row.seeds, *seeds, *(int(name) for name in names if name.isdecimal())})
+
     def seconds(self, row: Row, seed: int) -> float | None:
         """How long `fit` took, if it is finished."""
         record = self._current(self.folder(row, seed))
@@ -71,10 +77,10 @@ class Runs:
         finished = self.seconds(row, seed) is not None and self._current(folder).get("finished")
         return self._result(folder) if finished else None
 
-    def complete(self, rows: Sequence[Row]) -> list[str]:
+    def complete(self, rows: Sequence[Row], seeds: Sequence[int] | None = None) -> list[str]:
         """Run what is missing, one seed of every row before the next seed. Returns what failed, and why."""
         runs: dict[Path, _Run] = {}
-        pairs = [(seed, row) for row in rows for seed in row.seeds]
+        pairs = [(seed, row) for row in rows for seed in seeds or row.seeds]
         for seed, row in sorted(pairs, key=lambda pair: pair[0]):
             folder = self.folder(row, seed)
             runs.setdefault(folder, _Run(row, seed, folder)).evaluations |= dict.fromkeys(row.evaluations)

@@ -13,7 +13,15 @@ from aspectsum.data.text import printable, sentences
 from aspectsum.errors import InputError, require_at_least, require_one_of
 
 
-def write_sheet(path: Path, runs: Runs, rows: Sequence[Row], evaluation: str | None, count: int, aspects: int) -> None:
+def write_sheet(
+    path: Path,
+    runs: Runs,
+    rows: Sequence[Row],
+    seeds: Sequence[int] | None,
+    evaluation: str | None,
+    count: int,
+    aspects: int,
+) -> None:
     """A task is one system's summaries of one example: one for each of `aspects` aspects or, with 0, the whole."""
     evaluation = evaluation or next(iter(runs.study.evaluations))
     require_one_of(runs.study.evaluations, evaluation=evaluation)
@@ -25,7 +33,7 @@ def write_sheet(path: Path, runs: Runs, rows: Sequence[Row], evaluation: str | N
     rows = [row for row in rows if evaluation in row.evaluations]
     written, files = {}, set()
     for row in rows:
-        if not (result := runs.result(row, row.seeds[0], evaluation)):
+        if not (result := runs.result(row, min(seeds or row.seeds), evaluation)):
             raise InputError(f"{row.name} is not finished. Run the study first, or name other rows with --only.")
         plan, written[row.name] = result.predictions()
         files.add(result.recorded[plan]["examples"])
@@ -51,7 +59,7 @@ def write_sheet(path: Path, runs: Runs, rows: Sequence[Row], evaluation: str | N
     for task, (example, row, parts) in enumerate(tasks, start=1):
         for part in parts:
             sheet.append([len(sheet), task, "\n\n".join(example.documents), part.text, *[None] * len(ratings)])
-            key.append([len(key), task, row.name, row.seeds[0], example.id, part.aspect])
+            key.append([len(key), task, row.name, min(seeds or row.seeds), example.id, part.aspect])
     write_csv(key_path, key)
     write_csv(path, sheet)
     lines = [f"{len(sheet) - 1} summaries to rate: {path}", f"The key, which raters must not see: {key_path}"]
