@@ -273,3 +273,14 @@ def test_running_some_seeds_takes_none_out_of_the_tables(cli, commands):
     for flags, fits, shown in ([], 1, "1"), (["--seeds", 1], 1, "2"), (["--report", "--seeds", 2], 0, "2"):
         cli("study", path, *flags)
         assert (take(commands).count("fit"), table("test_own_plan")["lead"]["seeds"]) == (fits, shown)
+
+
+def test_a_row_that_only_segments_has_no_best_aspect_and_is_not_rated(cli, refusal, commands):
+    majority = {"name": "majority", "set": {"model": "aspectsum.baselines.Majority"}}
+    tables = {"best": {"columns": {"best": "best_aspect/rouge1"}}}
+    path = write_study(rows=[majority, LEAD], evaluations={"test": {"best_aspect": True}}, tables=tables, **PLAIN)
+    cli("study", path)
+    assert [bool(line["best"]) for line in table("best").values()] == [False, True]
+    assert "None of these rows has summaries" in refusal("study", path, "--sheet", "a.csv", "--only", "majority")
+    assert "majority writes no summaries" in cli("study", path, "--sheet", "a.csv").err
+    assert {line["row"] for line in read_csv("a.key.csv")} == {"lead"}

@@ -33,6 +33,11 @@ class Result:
         """What the Recorder wrote for each plan."""
         return {path.name.split(".")[1]: read_json(path) for path in sorted(self.folder.glob("values.*.json"))}
 
+    @property
+    def has_summaries(self) -> bool:
+        """A model that only segments writes none."""
+        return bool(self.recorded)
+
     def predictions(self) -> tuple[str, list[list[Part]]]:
         """With the plan given or, if the model takes no request, with its own; and which of the two."""
         path = min(self.folder.glob("*/*/predictions.*_plan.jsonl"), key=lambda path: "given" not in path.name)

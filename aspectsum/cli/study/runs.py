@@ -149,7 +149,7 @@ class Runs:
         words = [*_evaluation_words(run, evaluation, folder), f"--model.metrics.study={recorder}"]
         log.info(f"\n{run}: {name}")
         process.execute(words)
-        if evaluation.best_aspect:
+        if evaluation.best_aspect and Result(folder).has_summaries:
             self._score_best_aspect(run, evaluation, folder)
         write_json(folder / _RECORD, {"command": words, "inputs": inputs, "finished": True})
 

@@ -1,5 +1,6 @@
 """A blinded sheet of summaries for people to rate (Frermann and Klementiev, section 5.4), and its key."""
 
+import logging
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ from aspectsum.data.example import Part, by_aspect, join
 from aspectsum.data.readers import read_examples
 from aspectsum.data.text import printable, sentences
 from aspectsum.errors import InputError, require_at_least, require_one_of
+
+log = logging.getLogger(__name__)
 
 
 def write_sheet(
@@ -35,8 +38,13 @@ def write_sheet(
     for row in rows:
         if not (result := runs.result(row, min(seeds or row.seeds), evaluation)):
             raise InputError(f"{row.name} is not finished. Run the study first, or name other rows with --only.")
+        if not result.has_summaries:
+            log.info(f"{row.name} writes no summaries, so it is not on the sheet.")
+            continue
         plan, written[row.name] = result.predictions()
         files.add(result.recorded[plan]["examples"])
+    if not (rows := [row for row in rows if row.name in written]):
+        raise InputError(f"None of these rows has summaries in the evaluation {evaluation}. Name others with --only.")
     if len(files) != 1:
         raise InputError("A sheet needs rows that were scored on the same examples. Name them with --only.")
     examples = read_examples(runs.examples_folder / files.pop())
