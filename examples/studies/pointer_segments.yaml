@@ -8,11 +8,11 @@ rows:
     config: ../pointer/base/mixed.yaml
     set: {model: aspectsum.baselines.Majority}
     seeds: [0]
-  - name: sent-max
+  - name: sent-max (reference segments)
     config: ../pointer/base/mixed.yaml
     set: {model: aspectsum.baselines.Majority, model.level: sentence}
     seeds: [0]
-  - name: word-max
+  - name: word-max (reference segments)
     config: ../pointer/base/mixed.yaml
     set: {model: aspectsum.baselines.Majority, model.level: word}
     seeds: [0]

@@ -2,9 +2,9 @@
 output: runs/salas # shared by the SALAS studies, so that no model is trained twice
 seeds: [0, 1, 2]
 rows:
-  - {name: MMR, config: ../salas/mred/mmr.yaml, seeds: [0]}
-  - {name: LexRank, config: ../salas/mred/lexrank.yaml, seeds: [0]}
-  - {name: TextRank, config: ../salas/mred/textrank.yaml, seeds: [0]}
+  - {name: MMR (reference length), config: ../salas/mred/mmr.yaml, seeds: [0]}
+  - {name: LexRank (reference length), config: ../salas/mred/lexrank.yaml, seeds: [0]}
+  - {name: TextRank (reference length), config: ../salas/mred/textrank.yaml, seeds: [0]}
   - {name: TWAG, config: ../salas/mred/twag.yaml}
   - {name: Longformer, config: ../salas/mred/longformer.yaml}
   - {name: BertAbs, config: ../salas/mred/bert.yaml}
@@ -15,9 +15,9 @@ baseline: BART
 tables:
   mred:
     rows:
-      - MMR
-      - LexRank
-      - TextRank
+      - MMR (reference length)
+      - LexRank (reference length)
+      - TextRank (reference length)
       - {name: TWAG without the plan, row: TWAG, under: own_plan}
       - TWAG
       - Longformer

@@ -2,7 +2,7 @@
 output: runs/salas # shared by the SALAS studies, so that no model is trained twice
 seeds: [0, 1, 2]
 rows:
-  - {name: TextRank, config: ../salas/plant/textrank.yaml, seeds: [0]}
+  - {name: TextRank (reference length), config: ../salas/plant/textrank.yaml, seeds: [0]}
   - {name: TWAG, config: ../salas/plant/twag.yaml}
   - {name: BertAbs, config: ../salas/plant/bert.yaml}
   - {name: Longformer, config: ../salas/plant/longformer.yaml}

@@ -123,3 +123,11 @@ def test_each_family_trains_on_the_others_data(cli, corpora, shrink, name, famil
 def test_a_packaged_recipe_runs_by_its_name_without_the_network(cli, offline):
     printed = cli("fit", "--config", "quickstart_pointer", "--data.train.size", 20, "--trainer.max_epochs", 1)
     assert "Saved the model: runs/quickstart_pointer/model" in printed.out
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.stem)
+def test_a_line_that_reads_the_reference_says_so(study):
+    for line in (line for table in read_study(study, Settings()).tables for line in table.lines):
+        values = line.row.settings.values()
+        reads = values.get("model.sentences") == "reference" or values.get("model.level", "global") != "global"
+        assert ("reference" in line.name) == (reads or values["model"].endswith("Oracle")), line.name
