@@ -1,6 +1,8 @@
 """Examples from and to files."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.example import Example
@@ -10,6 +12,8 @@ from aspectsum.data.sources import Readable, open_rows
 from aspectsum.data.tables import Columns, Names, read_table
 from aspectsum.data.writing import write_records
 from aspectsum.errors import InputError, located
+
+log = logging.getLogger(__name__)
 
 
 def read_examples(
@@ -43,10 +47,9 @@ def iter_examples(
     """
     names = Names(columns)
     rows = open_rows(source, names.all, encoding)
-    first = rows.first()
     examples: Iterable[Example]
-    if rows.nested and summaries is None and (not first or "documents" in first) and not names.is_row(first):
-        examples = _records(rows)
+    if summaries is None and not names.is_table(rows):
+        examples = _examples(rows, names)
     else:
         second = None if summaries is None else open_rows(summaries, names.all, encoding)
         examples = _respelled(read_table(rows, names, second))
@@ -62,19 +65,35 @@ def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
     write_records(path, (example.to_json() for example in examples))
 
 
-def _records(rows: Rows) -> Iterator[Example]:
+def own_id(record: Mapping[str, Any]) -> str | None:
+    """That of a whole example. One that has none goes by its record's number."""
+    return None if record.get("id") in (None, "") else str(record["id"])
+
+
+def _examples(rows: Rows, names: Names) -> Iterator[Example]:
+    warned = False
     for number, record in rows.records:
         origin = rows.place(number)
         with located(origin):
             if "documents" not in record:
-                raise InputError(f"there is no 'documents'. The keys are: {', '.join(record) or 'none'}.")
+                raise InputError(
+                    f"there is no 'documents'. The keys are: {', '.join(record) or 'none'}. "
+                    "Rows of a table have 'document' instead, or a name that `columns` gives."
+                )
             example = Example(
                 record["documents"],
                 record.get("summary"),
                 aspects=record.get("aspects"),
                 segments=record.get("segments"),
-                id=number if record.get("id") in (None, "") else record["id"],
+                id=own_id(record) or number,
                 origin=origin,
+            )
+        meant = names.renamed if example.plan else ["aspect", *names.renamed]
+        if not warned and (ignored := [key for key in meant if key in record]):
+            warned = True
+            log.warning(
+                f"{origin}: a record with 'documents' is a whole example, so its {ignored[0]!r} is not read. "
+                "If it is a row of a table, name that key 'document'."
             )
         yield example
 

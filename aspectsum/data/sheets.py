@@ -6,7 +6,7 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from aspectsum.data.files import Numbered, open_bytes
 from aspectsum.data.limits import MAX_CHARACTERS
@@ -19,6 +19,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 #: The header is looked for in this many rows.
 HEAD = 50
 
+Form = Literal["cells", "columns", "objects"]
 _Cells = tuple[int, Sequence[Any]]
 
 
@@ -29,21 +30,22 @@ class Rows:
     Attributes:
         unit: What the numbers count, such as "row" or "line". Empty if the source is one record.
         header: The columns' names, where they are known before the records are read.
-        nested: A record may hold lists and mappings, and so a whole example.
+        form: "cells" are plain. "columns" may hold lists and mappings, and so a whole example. "objects" may too,
+            and each has its own keys, as in JSON.
     """
 
     name: str
     unit: str
     records: Iterator[Numbered]
     header: list[str] | None = None
-    nested: bool = True
+    form: Form = "objects"
 
     @classmethod
-    def under(cls, header: Sequence[Any], name: str, rows: Iterable[_Cells], nested: bool = False) -> Self:
+    def under(cls, header: Sequence[Any], name: str, rows: Iterable[_Cells], form: Form = "cells") -> Self:
         """The records of rows of cells. A header that comes again, as where two files were joined, is none."""
         keys = list(map(lower_key, header))
         records = ((number, dict(zip(keys, cells, strict=False))) for number, cells in rows if cells != header)
-        return cls(name, "row", records, keys, nested)
+        return cls(name, "row", records, keys, form)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}" if self.unit else self.name

@@ -71,7 +71,7 @@ def open_rows(source: Any, names: Collection[str], encoding: str | None) -> Rows
     if suffix in WORKBOOKS:
         return read_workbook(path, sheet, names)
     if suffix in _PARQUET:
-        return Rows(str(path), "row", _parquet(path))
+        return Rows(str(path), "row", _parquet(path), form="columns")
     return _text(path, suffix, names, encoding)
 
 
@@ -116,7 +116,7 @@ def _data_frame(frame: Any) -> Rows:
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     # A list that came from Parquet is an array here.
     plain = ([cell.tolist() if hasattr(cell, "tolist") else cell for cell in row] for row in rows)
-    return Rows.under(list(frame.columns), "the DataFrame", enumerate(plain, start=1), nested=True)
+    return Rows.under(list(frame.columns), "the DataFrame", enumerate(plain, start=1), "columns")
 
 
 def _dataset(dataset: Any, name: str) -> Rows:
@@ -126,7 +126,8 @@ def _dataset(dataset: Any, name: str) -> Rows:
         """A ClassLabel column holds numbers, and -1 for no label."""
         return row | {key: own.names[row[key]] if row[key] not in (None, -1) else None for key, own in labels.items()}
 
-    return Rows(name, "row", enumerate((lower_keys(named(row)) for row in dataset.with_format(None)), start=1))
+    records = (lower_keys(named(row)) for row in dataset.with_format(None))
+    return Rows(name, "row", enumerate(records, start=1), form="columns")
 
 
 def _hub(source: str) -> Rows:

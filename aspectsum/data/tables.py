@@ -41,11 +41,17 @@ class Names:
             self.given[role] = list(map(lower_key, own if several else [own]))
             self.wide |= several and role == "summary"
         self.all = {name for names in (*_ROLES.values(), *self.given.values()) for name in names}
+        #: The given names that are not the usual ones.
+        self.renamed = [name for role, own in self.given.items() for name in own if name not in _ROLES[role]]
 
-    def is_row(self, record: Mapping[str, Any]) -> bool:
-        """Whether a record shows that it is a row of a table: by an aspect of its own, or by a name that was given."""
-        renamed = any(name in record and name not in _ROLES[role] for role, own in self.given.items() for name in own)
-        return renamed or ("aspect" in record and isinstance(record.get("summary"), str))
+    def is_table(self, rows: Rows) -> bool:
+        """Whether the records are rows of a table, and not whole examples. The keys decide, and never the values."""
+        keys = rows.first().keys()
+        if rows.form == "cells":
+            return True
+        if "documents" in keys and (rows.form == "objects" or keys & {"aspects", "segments"}):
+            return False
+        return bool(self.renamed or keys & {"document", "aspect"})
 
     def find(self, role: str, header: Sequence[str], required: bool = False) -> list[str]:
         """The columns that have `role`."""
@@ -137,7 +143,8 @@ class Roles:
         """The rows by their id, or else by their documents. With `known`, each row is added to one of those."""
         groups = {} if known is None else known
         by_id: bool | None = None
-        for number, record in self.rows.filled():
+        # Where only its position tells whose summary a row holds, a blank one must keep its place.
+        for number, record in self.rows.filled() if self.id or self.document else self.rows.records:
             try:
                 id = _text(record.get(self.id[0])) if self.id else ""
                 documents = [text for key in self.document for text in _texts(record.get(key))]

@@ -284,3 +284,37 @@ def test_score_takes_the_references_own_columns_and_encoding(cli):
     path = save("r.csv", [["gold"], ["café"], ["café"]], "cp1252")
     printed = cli("score", "p.txt", path, "--column", "summary=gold", "--encoding", "cp1252", "--json").out
     assert json.loads(printed)["rouge1"] == 50
+
+
+@pytest.mark.parametrize("last", ["summary", "notes"])
+def test_the_keys_tell_rows_from_whole_examples_and_no_value_does(last):
+    rows = [["id", "documents", "aspect", last], ["p", "A.", "screen", None], ["p", "B.", "price", "Dear."]]
+    known = {"summary": {"screen": "", "price": "Dear."}} if last == "summary" else {"aspects": ["screen", "price"]}
+    for source in save("a.csv", rows), save("a.parquet", rows), pd.DataFrame(rows[1:], columns=rows[0]):
+        assert read_examples(source) == [Example(["A.", "B."], **known, id="p")]
+
+
+def test_a_line_with_documents_is_a_whole_example_whatever_else_it_has(caplog):
+    record = {"documents": ["A."], "summary": "B.", "aspect": "x", "aspects": ["y"], "product": "p"}
+    Path("a.jsonl").write_text(f"{json.dumps(record)}\n" * 2)
+    for columns in None, {"id": "product", "document": "review"}:
+        assert read_examples("a.jsonl", columns=columns) == [Example("A.", "B.", aspects="y", id=n) for n in (1, 2)]
+    assert caplog.text.count("line 1: a record with 'documents' is a whole example, so its 'aspect' is not read") == 2
+    assert "line 2" not in caplog.text
+
+
+@pytest.mark.parametrize("name", ["p.csv", "p.xlsx", "p.parquet"])
+def test_score_keeps_the_place_of_a_blank_prediction(cli, name):
+    Path("r.txt").write_text("aa\nbb\ncc\ndd\n")
+    path = save(name, [["summary"], ["aa"], [""], ["cc"], ["dd"]])
+    assert json.loads(cli("score", path, "r.txt", "--json").out)["rouge1"] == 75
+
+
+@pytest.mark.parametrize(("name", "key"), [("r.csv", "document"), ("r.jsonl", "document"), ("r.jsonl", "documents")])
+def test_score_matches_files_without_ids_by_their_documents(cli, refusal, name, key):
+    references = save(name, [[key, "summary"], ["A", "cats"], ["B", "dogs"]])
+    Path("p.jsonl").write_text('{"id": "2", "text": "dogs"}\n{"id": "1", "text": "cats"}')
+    for path in save("p.csv", [["document", "summary"], ["B", "dogs"], ["A", "cats"]]), "p.jsonl":
+        assert json.loads(cli("score", path, references, "--json").out)["rouge1"] == 100
+    save("p.csv", [["document", "summary"], ["A", "cats"], ["C", "dogs"]])
+    assert f"row 3: {name} has no summary with this document" in refusal("score", "p.csv", references)
