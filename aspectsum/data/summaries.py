@@ -85,6 +85,7 @@ def _by_key(predictions: Path, written: _Keyed, references: Path, wanted: _Keyed
 
 def _of_table(rows: Rows, names: Names) -> Iterator[Entry]:
     roles = Roles.of(rows, names, needs=["summary"])
+    names.require_in(roles)
     for key, group in roles.groups().items():
         id, default_id = key if isinstance(key, str) else None, group.id if group.documents else None
         yield Entry(group.origin, _filled(group.parts.values()), id, default_id, tuple(group.documents))

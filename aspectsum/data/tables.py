@@ -1,6 +1,7 @@
 """Which columns of a table hold what, and which of its rows form one example."""
 
 import datetime
+import difflib
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -60,11 +61,22 @@ class Names:
         found = given if any(name in header for name in given) else usual
         for name in found or ((given or [role]) if required else []):
             if name not in header:
-                raise InputError(
-                    f"there is no column {name!r}. The columns are: {', '.join(filter(None, header)):.300}. "
-                    f"Name yours with `columns`, as in {{{role}: NAME}}."
-                )
+                raise _no_column(name, role, header)
         return found
+
+    def require_in(self, *tables: "Roles") -> None:
+        """Refuse a given name that no table has.
+
+        A table to predict from has no summaries, and maybe no request. It passes if no column could be the one meant.
+        """
+        header = [name for table in tables for name in table.rows.header or ()]
+        unread = [name for name in header if name not in self.all]
+        for role, own in self.given.items():
+            for name in (name for name in own if name not in header):
+                in_use = any(table.summary or getattr(table, role) for table in tables)
+                if in_use or difflib.get_close_matches(name, unread):
+                    with located(" and ".join(table.rows.name for table in tables)):
+                        raise _no_column(name, role, header)
 
 
 @dataclass
@@ -180,10 +192,21 @@ class Roles:
 def read_table(rows: Rows, names: Names, summaries: Rows | None = None) -> list[Example]:
     """The examples of a table, or of a table of documents and one of summaries that are joined on `id`."""
     needs = ["document"] if summaries is None else ["document", "id"]
-    groups = Roles.of(rows, names, needs=needs, joined=summaries is not None).groups()
+    tables = [Roles.of(rows, names, needs=needs, joined=summaries is not None)]
     if summaries is not None:
-        Roles.of(summaries, names, needs=["id", "summary"]).groups(known=groups)
+        tables.append(Roles.of(summaries, names, needs=["id", "summary"]))
+    names.require_in(*tables)
+    groups = tables[0].groups()
+    for table in tables[1:]:
+        table.groups(known=groups)
     return [group.example() for group in groups.values()]
+
+
+def _no_column(name: str, role: str, header: Sequence[str]) -> InputError:
+    return InputError(
+        f"there is no column {name!r}. The columns are: {', '.join(filter(None, header)):.300}. "
+        f"Name yours with `columns`, as in {{{role}: NAME}}."
+    )
 
 
 def _texts(cell: Any) -> list[str]:

@@ -318,3 +318,21 @@ def test_score_matches_files_without_ids_by_their_documents(cli, refusal, name, 
         assert json.loads(cli("score", path, references, "--json").out)["rouge1"] == 100
     save("p.csv", [["document", "summary"], ["A", "cats"], ["C", "dogs"]])
     assert f"row 3: {name} has no summary with this document" in refusal("score", "p.csv", references)
+
+
+@pytest.mark.parametrize("role", HEADER)
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.jsonl"])
+def test_a_misspelt_name_never_falls_back_on_the_usual_column(refusal, name, role):
+    path = save(name, [HEADER, *ROWS])
+    for summaries in None, save("b.csv", LONG):
+        with pytest.raises(InputError, match="there is no column 'glod'"):
+            read_examples(path, columns={role: "glod"}, summaries=summaries)
+    Path("p.txt").write_text("a\nb\n")
+    assert "there is no column 'glod'" in refusal("score", "p.txt", path, "--column", f"{role}=glod")
+
+
+def test_a_table_to_predict_from_needs_no_summaries_but_a_near_miss_is_refused():
+    path = save("a.csv", [["document", "gold"], ["a", "b"]])
+    assert read_examples(path, columns={"summary": "reference", "aspect": "topic"}) == [Example("a", id=1)]
+    with pytest.raises(InputError, match="there is no column 'glod'"):
+        read_examples(path, columns={"summary": "glod"})
