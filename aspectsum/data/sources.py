@@ -104,15 +104,19 @@ def _parquet(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
     with open_bytes(path) as file:
         try:
-            batches = pyarrow.parquet.ParquetFile(file).iter_batches(1024)
-            yield from enumerate((lower_keys(row) for batch in batches for row in batch.to_pylist()), start=1)
+            table = pyarrow.parquet.ParquetFile(file)
+            # pandas saves an index of evenly spaced numbers as a description, and not as a column.
+            indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+            ranges = [index for index in indices if isinstance(index, dict) and index["name"] is not None]
+            for place, row in enumerate(row for batch in table.iter_batches(1024) for row in batch.to_pylist()):
+                yield place + 1, lower_keys({own["name"]: own["start"] + place * own["step"] for own in ranges} | row)
         except pyarrow.ArrowException as error:
             raise InputError(f"{path}: not a whole Parquet file ({error}).") from None
 
 
 def _data_frame(frame: Any) -> Rows:
-    if frame.index.name is not None and frame.index.name not in frame.columns:
-        frame = frame.reset_index()
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     # A list that came from Parquet is an array here.
     plain = ([cell.tolist() if hasattr(cell, "tolist") else cell for cell in row] for row in rows)

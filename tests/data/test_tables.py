@@ -336,3 +336,12 @@ def test_a_table_to_predict_from_needs_no_summaries_but_a_near_miss_is_refused()
     assert read_examples(path, columns={"summary": "reference", "aspect": "topic"}) == [Example("a", id=1)]
     with pytest.raises(InputError, match="there is no column 'glod'"):
         read_examples(path, columns={"summary": "glod"})
+
+
+def test_a_named_index_is_a_column():
+    frame = pd.DataFrame(RECORDS)
+    for indexed in frame.set_index(["id", "aspect"]), frame.set_index("id", append=True):
+        assert read_examples(indexed) == EXAMPLES
+    numbered = pd.DataFrame({"document": ["a", "b"]}, pd.RangeIndex(10, 30, 10, name="id"))
+    numbered.to_parquet("a.parquet")
+    assert read_examples(numbered) == read_examples("a.parquet") == [Example("a", id=10), Example("b", id=20)]
