@@ -85,6 +85,11 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
                         f"{name}, row {number}: more cells than the header's {width}. "
                         f"Put a text that holds {delimiter!r} in double quotes."
                     )
+                if delimiter == "\t" and _joins_rows(cells, width):
+                    raise InputError(
+                        f"{name}, row {number}: a double quote opens a cell that runs over what look like further "
+                        "rows. If it is part of the text, double it and put the cell in quotes; else save as CSV."
+                    )
                 yield number, cells
         except csv.Error as error:
             cause = (
@@ -96,6 +101,12 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
 
     cells = rows()
     return Rows.under(next(cells)[1], name, cells)
+
+
+def _joins_rows(cells: Sequence[str], width: int) -> bool:
+    """Whether several of a record's lines are as wide as the table. Programs often write tabs with no quoting."""
+    lines = "\t".join(cells[:width]).split("\n")
+    return width > 1 and sum(line.lstrip("\t").count("\t") >= width - 1 for line in lines) > 1
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:

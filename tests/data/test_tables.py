@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import datasets
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from jsonargparse import ArgumentParser
 
@@ -113,6 +114,7 @@ def test_a_table_as_people_save_it(name, delimiter, caplog):
 
 @given(texts=st.lists(st.text(' \n\t,;|"a\u2028é').filter(str.strip), min_size=2), delimiter=st.sampled_from(",;\t|"))
 def test_any_text_survives_a_csv(tmp_path_factory, texts, delimiter):
+    assume(delimiter != "\t" or not any(re.search(r"\n\t*[^\t\n]+\t", text) for text in texts))  # looks like a row
     rows = [["id", "document"], *enumerate(texts)]
     path = save(tmp_path_factory.getbasetemp() / "any.csv", rows, delimiter=delimiter)
     assert read_examples(path) == [Example(text, id=number) for number, text in enumerate(texts)]
@@ -345,3 +347,10 @@ def test_a_named_index_is_a_column():
     numbered = pd.DataFrame({"document": ["a", "b"]}, pd.RangeIndex(10, 30, 10, name="id"))
     numbered.to_parquet("a.parquet")
     assert read_examples(numbered) == read_examples("a.parquet") == [Example("a", id=10), Example("b", id=20)]
+
+
+@pytest.mark.parametrize("between", ["", "p2\tWeak.\tBad.\n", "p2\tShort.\n\n"])
+def test_a_stray_quote_swallows_no_row_of_a_tsv(between):
+    Path("a.tsv").write_text(f'id\tdocument\tsummary\np1\t"Best, he said\tFair.\n{between}p3\tIt is 6"\tSmall.\n')
+    with pytest.raises(InputError, match="row 2: a double quote opens a cell that runs over"):
+        read_examples("a.tsv")
