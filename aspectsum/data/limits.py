@@ -7,6 +7,9 @@ from aspectsum.errors import InputError
 MAX_CHARACTERS = 20_000_000
 MAX_ASPECTS = 1_000
 MAX_REQUEST = 200
+#: A sheet that spans more cells than this must have one in `MAX_SPARSITY` of them filled.
+MAX_SPARSE_CELLS = 1_000_000
+MAX_SPARSITY = 20
 
 _FREE_TEXT = "Does the aspect column hold free text? It should hold labels, such as 'price'."
 _LISTED_NAMES = 12
@@ -17,6 +20,15 @@ def check_record(texts: Iterable[str]) -> None:
     if (size := sum(map(len, texts))) > MAX_CHARACTERS:
         raise InputError(
             f"the record has {size:,} characters, and the limit is {MAX_CHARACTERS:,}. Split it into several."
+        )
+
+
+def check_sheet(height: int, width: int, filled: int) -> None:
+    """A sheet is loaded with all its blanks."""
+    if height * width > max(MAX_SPARSE_CELLS, MAX_SPARSITY * filled):
+        raise InputError(
+            f"the sheet reaches to row {height:,} and column {width:,}, but only {filled:,} cells are filled. "
+            f"The limit for so empty a sheet is {MAX_SPARSE_CELLS:,} cells. Delete the stray ones beyond the table."
         )
 
 

@@ -1,16 +1,19 @@
 """The rows under the header of a CSV file or a workbook, as people save them."""
 
 import csv
+import io
 import itertools
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
+from xml.etree.ElementTree import ParseError
 
 from aspectsum.data.files import Numbered, open_bytes
-from aspectsum.data.limits import MAX_CHARACTERS
+from aspectsum.data.limits import MAX_CHARACTERS, listing
 from aspectsum.data.text import lower_key
+from aspectsum.data.xlsx import survey
 from aspectsum.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -120,14 +123,16 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with open_bytes(path) as file:
+        content = file.read()
         try:
-            book = CalamineWorkbook.from_filelike(file)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             if sheet is None:
                 titles = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             elif not (titles := [title for title in book.sheet_names if lower_key(title) == lower_key(sheet)]):
                 raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
+            unsaved = {title: survey(io.BytesIO(content), title, f"{path}#{title}") for title in titles}
             grids = {title: grid for title in titles if (grid := _cells(book, title))}
-        except CalamineError as error:
+        except (CalamineError, LookupError, ParseError) as error:
             raise InputError(f"{path}: not a workbook, or a damaged or locked one ({error}).") from None
     if not grids:
         raise InputError(f"{path}: the workbook is empty, so it holds no examples.")
@@ -136,6 +141,12 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
     if others:
         raise InputError(f"{path}: the sheets {title} and {others[0]} both hold a table. Name one: {path}#{title}.")
     name = f"{path}#{title}" if len(book.sheet_names) > 1 else str(path)
+    if cell := unsaved[title]:
+        raise InputError(
+            f"{name}, cell {cell}: the formula has no saved result. Open the file in a spreadsheet program and save it."
+        )
+    if unread := [other for other in grids if other != title]:
+        log.warning(f"{path}: only the sheet {title} is read, and not {listing(unread)}.")
     grid, start = grids[title], headers[title][1]
     _report_title(name, ["".join(map(str, cells)) for cells in grid[:start]])
     return Rows.under(grid[start], name, enumerate(grid[start + 1 :], start=start + 2))

@@ -354,3 +354,27 @@ def test_a_stray_quote_swallows_no_row_of_a_tsv(between):
     Path("a.tsv").write_text(f'id\tdocument\tsummary\np1\t"Best, he said\tFair.\n{between}p3\tIt is 6"\tSmall.\n')
     with pytest.raises(InputError, match="row 2: a double quote opens a cell that runs over"):
         read_examples("a.tsv")
+
+
+def test_a_sheet_that_is_not_read_is_named(caplog):
+    workbook(Data=[HEADER, *ROWS], More=ROWS, Blank=[]).save("a.xlsx")
+    assert read_examples("a.xlsx") == read_examples("a.xlsx#Data") == EXAMPLES
+    assert caplog.messages == ["a.xlsx: only the sheet Data is read, and not More."]
+
+
+def test_a_formula_needs_a_saved_result():
+    save("a.xlsx", [HEADER, ["p", "A.", "x", '=""']])
+    with pytest.raises(InputError, match=r"a\.xlsx, cell D2: the formula has no saved result"):
+        read_examples("a.xlsx")
+    with zipfile.ZipFile("a.xlsx") as unsaved, zipfile.ZipFile("b.xlsx", "w") as saved:
+        for name in unsaved.namelist():
+            saved.writestr(name, unsaved.read(name).replace(b'r="D2"', b'r="D2" t="str"'))
+    assert read_examples("b.xlsx") == [Example("A.", {"x": ""}, id="p")]
+
+
+def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded():
+    book = workbook(Data=[HEADER, *ROWS])
+    book["Data"].cell(100_000, 100, "x")
+    book.save("a.xlsx")
+    with pytest.raises(InputError, match="Data: the sheet reaches to row 100,000 and column 100"):
+        read_examples("a.xlsx")
