@@ -102,13 +102,13 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
 
 
 def whole_text(name: str, lines: Iterable[str], limit: int = MAX_CHARACTERS) -> str:
-    """The lines of a file as one text, without spaces at their ends. It is refused as soon as it passes `limit`."""
+    """The lines of a file as one text, untrimmed so that a Citation counts in it. It is refused as soon as it passes `limit`."""
     taken, size = [], 0
     for line in lines:
         if (size := size + len(line)) > limit:
             raise _too_long(name, limit)
-        taken.append(line.rstrip())
-    if not (text := "\n".join(taken).strip()):
+        taken.append(line)
+    if not (text := "".join(taken)).strip():
         raise InputError(f"{name}: the file is empty.")
     return text
 
@@ -153,9 +153,13 @@ def parse_records(name: str, lines: Iterator[str]) -> tuple[str, Iterator[Number
 
 def first_line(name: str, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
     """The trimmed start of the first line that is not blank, and all the lines. There must be one."""
-    for blanks, line in enumerate(lines):
+    taken, size = [], 0
+    for line in lines:
+        taken.append(line)
         if line.strip():
-            return line.strip()[:100], itertools.chain(itertools.repeat("\n", blanks), iter([line]), lines)
+            return line.strip()[:100], itertools.chain(iter(taken), lines)
+        if (size := size + len(line)) > MAX_CHARACTERS:
+            raise _too_long(name, MAX_CHARACTERS)
     raise InputError(f"{name}: the file is empty, so it holds no examples.")
 
 

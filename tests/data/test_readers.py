@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aspectsum import AspectDataModule, Example, InputError, read_examples
-from aspectsum.data import Corpus, iter_examples, read_documents, write_examples
+from aspectsum import AspectDataModule, Example, InputError, Part, Summary, read_examples
+from aspectsum.data import Corpus, ground, iter_examples, read_documents, write_examples
 
 GOOD = {"documents": ["One.", "Two."], "summary": {"battery": "Fine."}}
 
@@ -111,7 +111,7 @@ def test_texts_and_folders_are_inputs(tmp_path, monkeypatch):
     assert read_examples(tmp_path) == [Example("A.", id="a.txt"), Example(["One.", "Two."], id="b")]
     assert read_examples(tmp_path / "a.txt") == [Example("A.", id="a.txt")]
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Caf\xe9.")))
-    assert read_documents(["-", tmp_path], "cp1252") == ["Café.", "A.", "One.", "Two."]
+    assert read_documents(["-", tmp_path], "cp1252") == ["Café.", "A.\n", "One.", "Two."]
 
     (tmp_path / "b/3.txt").write_text(" ")
     with pytest.raises(InputError, match=r"3\.txt: the file is empty"):
@@ -130,3 +130,11 @@ def test_a_users_corpus_may_have_an_attribute_named_files():
             return (Example(name, "A summary.") for name in self.files)
 
     assert AspectDataModule(test=Mine(["a"])).examples("test") == [Example("a", "A summary.", id=1)]
+
+
+def test_a_citation_counts_in_the_file_as_it_stands(tmp_path):
+    text = " \n\nThe screen is dim.  \nThe price is fair.\n"
+    (path := tmp_path / "a.txt").write_text(text)
+    for example in Example(read_documents([path])), *read_examples(path), *read_examples(tmp_path):
+        [part] = ground(Summary([Part(None, "The price is fair.")]), example).parts
+        assert [citation.quote(text) for citation in part.sources] == ["The price is fair."]
