@@ -1,10 +1,13 @@
 """Files that appear whole or not at all."""
 
+import bz2
+import gzip
 import itertools
 import json
+import lzma
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,12 +17,16 @@ from safetensors import SafetensorError
 from aspectsum.data.files import PathLike
 from aspectsum.errors import InputError
 
+_PACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
 
 def write_records(path: PathLike, records: Iterable[dict[str, Any]]) -> None:
-    """Write JSON Lines, one record at a time."""
+    """Write JSON Lines, one record at a time, compressed if the suffix says so."""
     # JSON allows these three inside a string, but str.splitlines and many editors end a line at them.
     breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    with replacing(path) as file:
+    if (suffix := Path(path).suffix.lower()) == ".zip":
+        raise InputError(f"{path}: a zip archive cannot be written. End the name in {', '.join(_PACKERS)} or .jsonl.")
+    with staged(path) as draft, _PACKERS.get(suffix, open)(draft, "wt", encoding="utf-8") as file:
         for record in records:
             line = json.dumps(record, ensure_ascii=False)
             for code, escape in breaks.items():

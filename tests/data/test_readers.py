@@ -138,3 +138,11 @@ def test_a_citation_counts_in_the_file_as_it_stands(tmp_path):
     for example in Example(read_documents([path])), *read_examples(path), *read_examples(tmp_path):
         [part] = ground(Summary([Part(None, "The price is fair.")]), example).parts
         assert [citation.quote(text) for citation in part.sources] == ["The price is fair."]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.jsonl.BZ2", "a.jsonl.xz", "a.txt"])
+def test_what_is_written_can_be_read(tmp_path, name):
+    write_examples(tmp_path / name, [Example(**GOOD, id="a")])
+    assert read_examples(tmp_path / name) == [Example(**GOOD, id="a")]
+    with pytest.raises(InputError, match="a zip archive cannot be written"):
+        write_examples(tmp_path / "a.zip", [])
