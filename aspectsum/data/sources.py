@@ -1,6 +1,7 @@
 """Every kind of source as numbered records: files by their suffix, folders, data frames and the Hub's datasets."""
 
 import itertools
+import logging
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -24,8 +25,11 @@ from aspectsum.data.sheets import HEAD, WORKBOOKS, Rows, find_header, read_delim
 from aspectsum.data.text import lower_keys
 from aspectsum.errors import InputError
 
+log = logging.getLogger(__name__)
+
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
+_PROSE = (".txt", ".text", ".md", ".rst")
 _PARQUET = (".parquet", ".pq")
 #: The suffixes of the files that hold records, and not plain text.
 STRUCTURED = (*_JSON, *_DELIMITED, *_PARQUET, *WORKBOOKS)
@@ -76,17 +80,20 @@ def open_rows(source: Any, names: Collection[str], encoding: str | None) -> Rows
 
 
 def _text(path: Path, suffix: str, names: Collection[str], encoding: str | None) -> Rows:
-    """Where the suffix does not tell, as for standard input, the first lines do."""
+    """Where the suffix does not tell, as for standard input, the first lines do. JSON Lines may be named as prose."""
     name = name_of(path)
     first, lines = first_line(name, read_lines(path, encoding))
-    if suffix in _JSON or (suffix not in _DELIMITED and re.match(r'(\[\s*)?\{\s*"|[\[{]$', first)):
+    opening = r'\{\s*"' if suffix in _PROSE else r'(\[\s*)?\{\s*"|[\[{]$'
+    if suffix in _JSON or (suffix not in _DELIMITED and re.match(opening, first)):
         return Rows(name, *parse_records(name, lines))
     head = list(itertools.islice(lines, HEAD))
     lines = itertools.chain(head, lines)
     known, start, delimiter = find_header(head, names, "\t,;|" if suffix == ".tsv" else ",;\t|")
     piped_table = not is_local(path) and known and start == 0 and delimiter in first
-    if suffix in _DELIMITED or known > 1 or piped_table:
+    if suffix in _DELIMITED or (suffix not in _PROSE and (known > 1 or piped_table)):
         return read_delimited(name, lines, start, delimiter)
+    if known > 1 and start == 0:
+        log.warning(f"{name} is read as one document. If it is a table, end its name in .csv or .tsv.")
     record = {"id": path.name if is_local(path) else None, "documents": whole_text(name, lines)}
     return Rows(name, "", iter([(1, record)]))
 

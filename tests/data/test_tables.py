@@ -73,7 +73,7 @@ def workbook(**sheets):
     return book
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "txt", "xlsx", "parquet", "json", "jsonl"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "dat", "xlsx", "parquet", "json", "jsonl"])
 @pytest.mark.parametrize("packing", [None, "gz", "bz2", "xz", "zip"])
 def test_every_format_gives_the_same_examples(suffix, packing):
     path = save(f"a.{suffix}", [HEADER, *ROWS])
@@ -378,3 +378,10 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded():
     book.save("a.xlsx")
     with pytest.raises(InputError, match="Data: the sheet reaches to row 100,000 and column 100"):
         read_examples("a.xlsx")
+
+
+@pytest.mark.parametrize("opening", ["", "Good phone.\n", "[\n"])
+def test_prose_is_never_taken_for_a_table(opening, caplog):
+    Path("a.txt").write_text(text := f"{opening}id, document, summary\nthree,more,words")
+    assert read_examples("a.txt") == [Example(text, id="a.txt")]
+    assert ("If it is a table" in caplog.text) == (not opening)
