@@ -102,7 +102,7 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
 
 
 def whole_text(name: str, lines: Iterable[str], limit: int = MAX_CHARACTERS) -> str:
-    """The lines of a file as one text, untrimmed so that a Citation counts in it. It is refused as soon as it passes `limit`."""
+    """The lines as one text, untrimmed so that a Citation counts in it. It is refused once it passes `limit`."""
     taken, size = [], 0
     for line in lines:
         if (size := size + len(line)) > limit:
