@@ -23,7 +23,7 @@ def survey(file: IO[bytes], title: str, name: str) -> str | None:
             if content:
                 filled, height, width = filled + 1, max(height, row), max(width, column)
             if "f" in content and not content.get("v") and not ("v" in content and cell.get("t") == "str"):
-                unsaved = unsaved or cell.get("r", f"in row {row}")
+                unsaved = unsaved or cell.get("r") or f"in row {row}"
     with located(name):
         check_sheet(height, width, filled)
     return unsaved
