@@ -284,3 +284,11 @@ def test_a_row_that_only_segments_has_no_best_aspect_and_is_not_rated(cli, refus
     assert "None of these rows has summaries" in refusal("study", path, "--sheet", "a.csv", "--only", "majority")
     assert "majority writes no summaries" in cli("study", path, "--sheet", "a.csv").err
     assert {line["row"] for line in read_csv("a.key.csv")} == {"lead"}
+
+
+def test_an_aspects_escape_code_is_not_printed_with_the_sheet(cli, commands):
+    path = write_study(rows=[LEAD], **PLAIN)
+    for name in "train.jsonl", "test.jsonl":
+        Path(name).write_text(Path(name).read_text().replace('"sport"', r'"sport\u001b[2J"'))
+    cli("study", path)
+    assert "sport [2J" in cli("study", path, "--sheet", "a.csv", "--aspects", 1).out
