@@ -10,6 +10,7 @@ import torch
 
 from aspectsum.data.example import Example
 from aspectsum.data.scored import ScoredText, over_words
+from aspectsum.data.text import split_words
 from aspectsum.models.reading import Reading, Task
 
 if TYPE_CHECKING:
