@@ -11,7 +11,9 @@ FORMATS = Path(__file__).parent / "formats"
 REVIEWS = ["I find it weak.", "I find it fair."]
 
 
-@pytest.mark.parametrize("name", ["1/salas", "1/pointer", "1/pointer.ckpt"])
+@pytest.mark.parametrize(
+    "name", [f"{format}/{name}" for format in (1, 2) for name in ("salas", "pointer", "pointer.ckpt")]
+)
 def test_a_released_format_loads(name, offline):
     path = FORMATS / name
     expected = json.loads((path.parent / "expected.json").read_text())[path.stem]

@@ -1,6 +1,7 @@
 """The aspect names that a model knows."""
 
 import difflib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,28 +16,28 @@ _COMPARED = 100
 
 
 class Aspects:
-    """An ordered set of names, in which letter case does not matter."""
+    """An ordered set of names, in which neither letter case nor the Unicode form matters."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
         check_aspects(self.names)
-        self._indices = {name.casefold(): index for index, name in enumerate(self.names)}
+        self._indices = {_folded(name): index for index, name in enumerate(self.names)}
 
     @classmethod
     def commonest(cls, names: Iterable[str]) -> Self:
         """The distinct `names`, sorted, each in its commonest spelling."""
         spellings: dict[str, str] = {}
         for name, _ in Counter(names).most_common():
-            spellings.setdefault(name.casefold(), name)
+            spellings.setdefault(_folded(name), name)
         return cls(spellings[key] for key in sorted(spellings))
 
     def __len__(self) -> int:
         return len(self.names)
 
     def index(self, name: str) -> int:
-        if (index := self._indices.get(name.casefold())) is not None:
+        if (index := self._indices.get(_folded(name))) is not None:
             return index
-        close = difflib.get_close_matches(name.casefold()[:_COMPARED], self._indices, n=1)
+        close = difflib.get_close_matches(_folded(name)[:_COMPARED], self._indices, n=1)
         hint = f" Did you mean {shorten(self.spell(close[0]))!r}?" if close else ""
         known = listing(self.names) or "none, since its training summaries had no labels"
         raise InputError(f"unknown aspect {shorten(name)!r}.{hint} This model knows: {known}.")
@@ -56,7 +57,11 @@ class Aspects:
             )
 
     def _known(self, name: str | None) -> str | None:
-        return self.spell(name) if name and name.casefold() in self._indices else None
+        return self.spell(name) if name and _folded(name) in self._indices else None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def names_in(examples: Iterable[Example]) -> Iterator[str]:

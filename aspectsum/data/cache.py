@@ -20,7 +20,7 @@ from aspectsum.data.batch import Encoded
 from aspectsum.data.example import Example
 from aspectsum.data.files import digest_of
 from aspectsum.data.splitting import Outline, outline
-from aspectsum.data.targets import Encoder, Item, Sizes, Targets, measure
+from aspectsum.data.targets import Encoder, Item, Lengths, Targets, measure
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
 
@@ -68,9 +68,9 @@ class StoredExamples(Sequence[Example]):
         records = (_pack(encoder.items(example)) for example in progress(self, "Encoding"))
         table = _table(key, {"numbers": "large_binary", "layout": "string", "sizes": "binary"}, records)
         sizes = table["sizes"].to_pylist()
-        counts = np.array(list(map(len, sizes))) // (4 * len(Sizes._fields))
+        counts = np.array(list(map(len, sizes))) // (4 * len(Lengths._fields))
         columns = np.frombuffer(b"".join(sizes), dtype=np.int32).reshape(counts.sum(), -1).T
-        return Targets(_StoredItems(table, counts.cumsum()), Sizes(*columns))
+        return Targets(_StoredItems(table, counts.cumsum()), Lengths(*columns))
 
 
 def outlines(examples: Sequence[Example]) -> Sequence[Outline]:

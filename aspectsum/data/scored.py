@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aspectsum.data.example import Part
-from aspectsum.data.text import split_words
+from aspectsum.data.text import count_words, split_words
 
 
 def over_words(sentences: Sequence[str], scores: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -53,6 +53,6 @@ class ScoredText:
             labels = self.sentence_labels(self.aspects)
             ranked = [index for index in ranked if labels[index] == aspect] or ranked[:1]
         distinct = list({self.sentences[index]: index for index in ranked}.values())
-        totals = np.cumsum([len(self.sentences[index].split()) for index in distinct])
+        totals = np.cumsum([count_words(self.sentences[index]) for index in distinct])
         chosen = sorted(distinct[: max(1, int(np.sum(totals <= max_words)))])
         return Part(aspect, " ".join(self.sentences[index] for index in chosen))

@@ -28,7 +28,7 @@ class Encoder(Protocol):
         """One for each target of the example."""
 
 
-class Sizes(NamedTuple):
+class Lengths(NamedTuple):
     """Of each target, in tokens. Planning an epoch and describing the data need no more than these.
 
     Attributes:
@@ -47,7 +47,7 @@ class Sizes(NamedTuple):
 
 
 def measure(item: Item) -> tuple[int, ...]:
-    """One target's entry in each field of `Sizes`."""
+    """One target's entry in each field of `Lengths`."""
     row, lengths = item[0], item[0].aspect_lengths
     longest = len(row.source) + max(len(each.target) for each in item)
     shortest = int(lengths[lengths > 0].min(initial=len(row.target) - 1))
@@ -59,8 +59,8 @@ class Targets:
     """The items, in memory or on disk, and their sizes."""
 
     items: Sequence[Item]
-    sizes: Sizes
+    sizes: Lengths
 
     @classmethod
     def of(cls, items: Sequence[Item]) -> Self:
-        return cls(items, Sizes(*np.array(list(map(measure, items)), dtype=np.int32).T))
+        return cls(items, Lengths(*np.array(list(map(measure, items)), dtype=np.int32).T))

@@ -63,6 +63,11 @@ def split_words(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _ANY_WORD).findall(text)
 
 
+def count_words(text: str) -> int:
+    """What stands between spaces, and each character of a script that has none."""
+    return len(UNSPACED_SIGN.sub(" x ", text).split())
+
+
 def word_spans(text: str) -> list[Span]:
     """The start and end of each word."""
     return [word.span() for word in (_ASCII_WORD if text.isascii() else _ANY_WORD).finditer(text)]

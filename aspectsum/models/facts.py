@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from aspectsum.data.targets import Sizes
+from aspectsum.data.targets import Lengths
 from aspectsum.decoding import Decoding
 from aspectsum.models.calibration import PROBE_ALONE
 from aspectsum.specs import Record
@@ -36,7 +36,7 @@ class Facts(Record):
     blend: Sequence[float] = PROBE_ALONE
     probe_threshold: float | None = None
 
-    def learn_from(self, sizes: Sizes, shows_requests: bool, probes: Collection[str]) -> None:
+    def learn_from(self, sizes: Lengths, shows_requests: bool, probes: Collection[str]) -> None:
         requested = sizes.request > 0
         self.min_tokens = int(sizes.shortest_part.min())
         self.max_tokens = max(self.max_tokens, int(sizes.target.max()))

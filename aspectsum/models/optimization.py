@@ -26,7 +26,7 @@ _LONGEST_WARMUP = 200
 
 
 @dataclass(frozen=True)
-class Roles:
+class ParameterRoles:
     """What each parameter of a network is, by its name. It is noted early, since FSDP flattens the parameters."""
 
     by_name: Mapping[str, str]

@@ -21,7 +21,7 @@ from aspectsum.models.facts import Facts
 from aspectsum.models.lexicon import Lexicon
 from aspectsum.models.network import Codec, Network
 from aspectsum.models.neural import NeuralInference
-from aspectsum.models.optimization import Optimization, OptimizerName, Roles
+from aspectsum.models.optimization import Optimization, OptimizerName, ParameterRoles
 from aspectsum.models.probes import Pooling, Probes
 from aspectsum.models.processes import is_sharded, require_whole_weights
 from aspectsum.models.samples import log_samples
@@ -186,7 +186,7 @@ class Summarizer(Training):
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
         self._make_encoder(codec)
         self.probes = Probes(network.hidden_size, len(facts.aspects), self.pooling)
-        self.roles = Roles.find(network)
+        self.roles = ParameterRoles.find(network)
         self.losses.setup(network.hidden_size, facts.aspects)
 
     def _make_encoder(self, codec: Codec) -> None:

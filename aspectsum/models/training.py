@@ -21,7 +21,7 @@ from aspectsum.models.calibration import best_threshold, blend, fit_blend, floor
 from aspectsum.models.encoding import aspect_labels, key_of
 from aspectsum.models.lexicon import Lexicon
 from aspectsum.models.network import Network
-from aspectsum.models.optimization import Optimization, Roles
+from aspectsum.models.optimization import Optimization, ParameterRoles
 from aspectsum.models.probes import Probes
 from aspectsum.models.processes import gather, is_sharded, named_parameters
 from aspectsum.models.system import System
@@ -41,7 +41,7 @@ class Training(System):
     probes: Probes
     losses: Objective
     optimization: Optimization
-    roles: Roles
+    roles: ParameterRoles
     topics: Lexicon
     twins: TwinCache
 

@@ -26,17 +26,17 @@ rows:
   - {name: TextRank, set: {model: aspectsum.baselines.TextRank, model.view: per_aspect}}
   - {name: LexRank, set: {model: aspectsum.baselines.LexRank, model.view: per_aspect}}
   - {name: MMR, set: {model: aspectsum.baselines.MMR, model.view: per_aspect}}
-  - {name: oracle, set: {model: aspectsum.baselines.Oracle}}
+  - {name: oracle (reference), set: {model: aspectsum.baselines.Oracle}}
   - {name: random, set: {model: aspectsum.baselines.Random}}
   - {name: global-max, set: {model: aspectsum.baselines.Majority}}
-  - {name: sent-max, set: {model: aspectsum.baselines.Majority, model.level: sentence}}
-  - {name: word-max, set: {model: aspectsum.baselines.Majority, model.level: word}}
+  - {name: sent-max (reference segments), set: {model: aspectsum.baselines.Majority, model.level: sentence}}
+  - {name: word-max (reference segments), set: {model: aspectsum.baselines.Majority, model.level: word}}
   - {name: LDA, set: {model: aspectsum.baselines.LDA}}
   - {name: naive Bayes on summaries, set: {model: aspectsum.baselines.NaiveBayes, model.labels: summaries}}
   - {name: naive Bayes on segments, set: {model: aspectsum.baselines.NaiveBayes}}
 tables:
   summaries:
-    rows: [lead-3, TextRank, LexRank, MMR, no mechanism, encoder attention, decoder attention, source factors, TWAG, Salas, oracle]
+    rows: [lead-3, TextRank, LexRank, MMR, no mechanism, encoder attention, decoder attention, source factors, TWAG, Salas, oracle (reference)]
     baseline: lead-3
     under: given_plan
     columns: {R-1: per_aspect/rouge1, R-2: per_aspect/rouge2, R-L: per_aspect/rougeL, On aspect: on_aspect}

@@ -73,3 +73,7 @@ def test_a_summary_shows_its_parts_its_flags_and_what_is_absent():
 def test_a_notebook_gets_a_summarys_markup_as_text():
     shown = Summary([Part("<x>", "{} <x>", unsupported=("<x>",))], ["<x>"])._repr_html_()
     assert (shown.count("<x>"), shown.count("&lt;x&gt;"), shown.count("<tr>")) == (0, 4, 2)
+
+
+def test_an_aspect_is_the_same_in_any_unicode_form():
+    assert Aspects.commonest(["café", "café", "cafe\u0301", "ＣＡＦＥ\u0301"]).names == ["café"]

@@ -124,6 +124,11 @@ def test_extraction_ranks_by_mean_word_score_and_keeps_the_source_order():
     assert SCORED.extract("a", max_words=1, fill=False).text == "five six"
 
 
+def test_each_chinese_character_is_a_word_of_an_extract():
+    scored = ScoredText(["电池很好", "屏幕很亮"], ["a"], [np.ones((4, 1)), np.zeros((4, 1))])
+    assert scored.extract("a", max_words=7, fill=True).text == "电池很好"
+
+
 def test_the_joint_view_writes_one_sequence():
     model = prepared(PointerGenerator(view="joint"))
     assert len(model.encoder.items(Example("d", {"price": "x", "screen": "y"}))) == 1
