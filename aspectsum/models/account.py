@@ -33,7 +33,7 @@ def account(data: AspectDataModule, encoder: ExampleEncoder, targets: Targets) -
         "Rare aspects": _listed([pair for pair in counts.most_common() if pair[1] < rare]),
         "Sources": _lengths(sizes.source, sizes.source_cut, "max_source_tokens") + f"; {unknown.mean():.1%} unknown",
         "Targets": _lengths(sizes.target, sizes.summary - sizes.target, "max_target_tokens"),
-        "Leak": _leak(data) if "test" in splits else "",
+        "Overlap": _overlap(data) if "test" in splits else "",
     }
     return "\n".join(f"{name + ':':14}{text}" for name, text in lines.items() if text)
 
@@ -51,10 +51,13 @@ def _lengths(kept: np.ndarray, cut: np.ndarray, setting: str) -> str:
     return text
 
 
-def _leak(data: AspectDataModule) -> str:
+def _overlap(data: AspectDataModule) -> str:
+    """One document in common may be a stock phrase. All of them in common is a leak."""
     trained = {digest for own in data.outlines("train") for digest in own.documents}
-    leaked = [index for index, own in enumerate(data.outlines("test")) if not trained.isdisjoint(own.documents)]
-    if not leaked:
+    tested = [own.documents for own in data.outlines("test")]
+    some = [index for index, own in enumerate(tested) if not trained.isdisjoint(own)]
+    whole = [index for index in some if trained.issuperset(tested[index])]
+    if not some:
         return ""
-    first = printable(data.examples("test")[leaked[0]].place)
-    return f"{len(leaked):,} test examples have a document that is also trained on, such as {first}"
+    first = printable(data.examples("test")[(whole or some)[0]].place)
+    return f"{len(some):,} test examples have a document that is trained on, and {len(whole):,} no other; see {first}"

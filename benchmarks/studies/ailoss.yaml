@@ -42,7 +42,7 @@ rows:
     set: {model.pooling: smooth_max}
     evaluations: [val]
   - name: request in the source
-    set: {model.request_in: source}
+    set: {model.request_in: source, model.max_source_tokens: 224} # with room for the request
     evaluations: [val]
 evaluations:
   val: {split: val}

@@ -19,5 +19,5 @@ def test_the_account_has_each_figure(caplog):
         "Sources:      median 4 tokens, longest 20; 1 of 10 are cut to max_source_tokens, losing 11% of all tokens; "
         "18.0% unknown",
         "Targets:      median 3 tokens, longest 10; 1 of 10 are cut to max_target_tokens, losing 14% of all tokens",
-        "Leak:         1 test examples have a document that is also trained on, such as example 't'",
+        "Overlap:      1 test examples have a document that is trained on, and 0 no other; see example 't'",
     ]
