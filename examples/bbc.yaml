@@ -24,4 +24,5 @@ data:
   batch_size: 16
 trainer:
   max_epochs: 3 # there are only 768 training articles, and longer runs overfit them
+  check_val_every_n_epoch: 3 # the likelihood is best after one epoch, but ROUGE goes on rising
   default_root_dir: runs/bbc

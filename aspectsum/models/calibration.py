@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-# At most this share of the validation examples' aspects falls below the floors.
-_FLOOR_MISS_RATE = 0.05
+# The floors drop at most this share of the present aspects, and must catch this much more of the absent ones.
+_MOST_MISSED, _LEAST_GAIN = 0.1, 0.2
 _NEWTON_STEPS = 20
 
 #: The weights of the probe's logit and of the lexicon's, and a constant: the probe alone.
@@ -41,15 +41,21 @@ def best_threshold(scores: Tensor, truth: Tensor) -> float:
     return float(scores[best] + below[best]) / 2
 
 
-def floors(scores: Tensor, present: Tensor, fallback: Tensor) -> Tensor:
+def floors(scores: Tensor, present: Tensor, known: Tensor, fallback: Tensor) -> Tensor:
     """(aspects,), from (examples, aspects). An aspect that no example has gets its `fallback`.
 
-    Each lies the same distance in logits below the median of its aspect, since one aspect's few lowest scores
-    would be a matter of luck.
+    Each lies the same distance in logits from the median of its aspect, since one aspect's few lowest scores would
+    be a matter of luck. The distance has the least sum of the two error rates. Scores that tell nothing rule nothing out.
     """
-    logits = torch.logit(scores, eps=1e-6).where(present, torch.nan)
-    medians = logits.nanmedian(dim=0).values
-    distance = (logits - medians).nanquantile(_FLOOR_MISS_RATE, interpolation="lower")
+    logits = torch.logit(scores, eps=1e-6)
+    medians = logits.where(present, torch.nan).nanmedian(dim=0).values
+    counted = known & present.any(dim=0)
+    distances, order = (logits - medians)[counted].sort()
+    truth = present[counted][order]
+    missed, caught = (kind.cumsum(dim=0) / kind.sum().clamp(min=1) for kind in (truth, ~truth))
+    cuts = (distances[:-1] + distances[1:]) / 2
+    gains = (caught - missed)[:-1].where((missed[:-1] <= _MOST_MISSED) & (distances.diff() > 0), 0)
+    distance = cuts[gains.argmax()] if (gains > _LEAST_GAIN).any() else -torch.inf
     return (medians + distance).sigmoid().where(present.any(dim=0), fallback)
 
 

@@ -158,7 +158,7 @@ class Training(System):
         scores = blend(self.facts.blend, logits, lexical)
         threshold = best_threshold(scores[known], present[known])
         self.probes.thresholds.fill_(threshold)
-        self.probes.floors.copy_(floors(scores, present, self.probes.prior.cpu() / 2).clamp(max=threshold))
+        self.probes.floors.copy_(floors(scores, present, known, self.probes.prior.cpu() / 2).clamp(max=threshold))
         self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:

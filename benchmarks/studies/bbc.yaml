@@ -17,6 +17,7 @@ rows:
       data.val_share: 0.2
       data.batch_size: 4
       trainer.max_epochs: 1
+      trainer.check_val_every_n_epoch: 1
       trainer.precision: bf16-mixed
   - {name: decoder attention, set: {model.mechanisms: [DecoderAttention]}}
   - {name: source factors, set: {model.mechanisms: [SourceFactors]}}

@@ -30,11 +30,17 @@ def test_the_threshold_has_the_best_f1_and_never_splits_equal_scores():
 
 
 def test_floors_lie_equally_far_below_each_aspects_median():
-    logits = torch.tensor([[3.0, 0, 9], [2, -1, 9], [1, -3, 9], [-9, -9, 9]])
+    logits = torch.tensor([[3.0, 0, 9], [2, -1, 9], [1, -3, 9], [-2, -9, 9]])
     present = torch.tensor([[1, 1, 0]] * 3 + [[0, 0, 0]]).bool()
-    assert torch.logit(floors(logits.sigmoid(), present, torch.tensor(0.5))).tolist() == pytest.approx(
-        [0, -3, 0], abs=1e-4
-    )
+    found = floors(logits.sigmoid(), present, torch.ones_like(present), fallback=torch.tensor(0.5))
+    assert torch.logit(found).tolist() == pytest.approx([-1, -4, 0], abs=1e-3)
+
+
+def test_one_odd_example_moves_no_floor_and_scores_that_tell_nothing_rule_nothing_out():
+    present = (torch.arange(40) < 20)[:, None]
+    scores = torch.where(present, 0.9, 0.1).index_fill(0, torch.tensor(0), 0.001)
+    assert floors(scores, present, torch.ones_like(present), scores[0]).item() == pytest.approx(0.5, abs=1e-4)
+    assert floors(torch.full((40, 1), 0.4), present, torch.ones_like(present), scores[0]).item() == 0
 
 
 def test_the_blend_takes_what_predicts_the_validation_labels():
