@@ -6,11 +6,18 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytorch_lightning as pl
+
 from aspectsum.data import ProductReviews, WikiAsp, write_examples
 from benchmarks.commands import command
 from benchmarks.harness import parser, print_table
 
 Runs = dict[str, tuple[float, float]]
+
+
+class ExitAfterFirstStep(pl.Callback):
+    def on_train_batch_end(self, *arguments: object) -> None:
+        os._exit(0)
 
 
 def corpus(options: argparse.Namespace, folder: Path) -> Runs:
@@ -20,7 +27,7 @@ def corpus(options: argparse.Namespace, folder: Path) -> Runs:
         "mix": command("mix", options.data / "cnndm", folder, "--train", options.examples, "--val", 1000, "--test", 0)
     }
     data = "--data.train", folder / "train.jsonl", "--data.val", folder / "val.jsonl"
-    brief = "--trainer.max_steps", 1, "--trainer.limit_val_batches", 0, "--trainer.default_root_dir", folder
+    brief = "--trainer.callbacks", "[benchmarks.scale.ExitAfterFirstStep]", "--trainer.default_root_dir", folder
     return runs | {
         f"{n} fit": command("fit", "--model", "aspectsum.PointerGenerator", *data, *brief) for n in ("first", "second")
     }

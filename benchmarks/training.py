@@ -40,8 +40,8 @@ BART_LARGE = {"d_model": 1024} | {
 }
 
 
-class LastEpoch(pl.Callback, transformers.TrainerCallback):
-    """Times the last epoch, under either trainer."""
+class LastEpoch(pl.Callback):
+    """Times the last epoch."""
 
     def on_train_epoch_start(self, *arguments: Any, **keywords: Any) -> None:
         self.start = clock()
@@ -49,7 +49,10 @@ class LastEpoch(pl.Callback, transformers.TrainerCallback):
     def on_train_epoch_end(self, *arguments: Any, **keywords: Any) -> None:
         self.seconds = clock() - self.start
 
-    on_epoch_begin, on_epoch_end = on_train_epoch_start, on_train_epoch_end
+    def for_transformers(self) -> transformers.TrainerCallback:
+        callback: Any = transformers.TrainerCallback()
+        callback.on_epoch_begin, callback.on_epoch_end = self.on_train_epoch_start, self.on_train_epoch_end
+        return callback
 
 
 class Peer(pl.LightningModule):
@@ -104,7 +107,7 @@ def run(system: str, options: argparse.Namespace) -> tuple[float, float]:
                 use_cpu=not GPU,
                 **quiet,
             )
-            transformers.Seq2SeqTrainer(model, settings, collate, rows, callbacks=[watch]).train()
+            transformers.Seq2SeqTrainer(model, settings, collate, rows, callbacks=[watch.for_transformers()]).train()
         else:
             for layer in (*model.model.encoder.layers, *model.model.decoder.layers) if "compiled" in system else ():
                 layer.compile(dynamic=True)
@@ -134,7 +137,7 @@ def main() -> None:
     )
     options.add_argument("--precision", default="bf16-mixed" if GPU else "32-true")
     options.add_argument("--batch_size", type=int, default=32 if GPU else 4)
-    options.add_argument("--steps", type=int, default=20 if GPU else 5, help="in an epoch")
+    options.add_argument("--steps", type=int, default=20 if GPU else 3, help="in an epoch")
     options.add_argument("--epochs", type=int, default=2 if GPU else 1, help="only the last is timed")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,8 @@
 """The command line. It imports a command's module only when that command runs, so that --help is instant."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -9,6 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aspectsum.errors import InputError
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 # Each command's module in this package, which has `run(command, arguments)`, and its line of help.
 _COMMANDS = {
@@ -56,6 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # PyTorch and its libraries import millions of objects, and by default the collector walks them again and again.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     sys.path.append(str(Path.cwd()))  # for the user's own classes; last, so that it hides no installed module
     try:
         importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])

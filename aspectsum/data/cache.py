@@ -42,7 +42,7 @@ class StoredExamples(Sequence[Example]):
         key = _key(settings, *(digest_of(file).hex() for file in files))
         records = map(_store, progress(examples, "Reading"))
         table = _table(key, {"example": "large_binary", "size": "int64", "outline": "string"}, records)
-        parsed = map(json.loads, table["outline"].to_pylist())
+        parsed = json.loads(f"[{','.join(table['outline'].to_pylist())}]")
         outlines = [
             Outline(tuple(d), tuple(plan), tuple(absent), tuple(request), has)
             for d, plan, absent, request, has in parsed

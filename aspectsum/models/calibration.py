@@ -45,7 +45,7 @@ def floors(scores: Tensor, present: Tensor, known: Tensor, fallback: Tensor) -> 
     """(aspects,), from (examples, aspects). An aspect that no example has gets its `fallback`.
 
     Each lies the same distance in logits from the median of its aspect, since one aspect's few lowest scores would
-    be a matter of luck. The distance has the least sum of the two error rates. Scores that tell nothing rule nothing out.
+    be a matter of luck. The distance has the least sum of the two error rates, if any gains enough.
     """
     logits = torch.logit(scores, eps=1e-6)
     medians = logits.where(present, torch.nan).nanmedian(dim=0).values
