@@ -62,9 +62,9 @@ def scoring(options: argparse.Namespace, folder: Path) -> Runs:
     """`score`, which reads both files."""
     runs = {}
     for size in (10_000, 100_000):
-        paths = [folder / f"{seed}.jsonl" for seed in (0, 1)]
-        for seed, path in enumerate(paths):
-            write_examples(path, (example.replace(id="") for example in ProductReviews(size, seed)))
+        paths = folder / "predictions.jsonl", folder / "references.jsonl"
+        write_examples(paths[0], (e.replace(summary=e.summary[:0:-1] or e.summary) for e in ProductReviews(size)))
+        write_examples(paths[1], ProductReviews(size))
         runs[f"{size:,} examples"] = command("score", *paths)
     return runs
 
