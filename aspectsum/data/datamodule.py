@@ -99,7 +99,9 @@ class AspectDataModule(Configurable, LightningDataModule):
         if split not in self._examples:
             if split in ("train", "val") and "val" not in self.sources:
                 whole = self._read("train")
-                kept, held = hold_out(outlines(whole), self.val_share, self.split_seed)
+                outlined = outlines(whole)
+                kept, held = hold_out(outlined, self.val_share, self.split_seed)
+                self._outlines |= {"train": [outlined[n] for n in kept], "val": [outlined[n] for n in held]}
                 self._examples |= {"train": select(whole, kept), "val": select(whole, held)}
             elif split == "test" and self.test_sample:
                 self._examples[split] = self._draw(self._read(split), self.test_sample)

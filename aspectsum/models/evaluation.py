@@ -126,9 +126,10 @@ class Evaluation:
 
     def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
         """A segment without an aspect is read, but not scored."""
-        texts = self._shared(lambda own: inference.score_segments(list(map(_gold, own))), examples)
-        for example, text in zip(examples, texts, strict=True):
-            gold = [part.aspect for part in _gold(example)]
+        golds = list(map(_gold, examples))
+        texts = share_out(inference.score_segments, golds, self.model._trainer)
+        for example, parts, text in zip(examples, golds, texts, strict=True):
+            gold = [part.aspect for part in parts]
             for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):
                 words = [[among[index] for index in labels] for labels in text.word_labels(among)]
                 columns: tuple[list, ...] = text.sentence_labels(among), words, gold

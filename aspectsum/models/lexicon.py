@@ -68,11 +68,11 @@ class Lexicon:
                 guessed.append(example.replace(summary=(*example.summary, *parts)))
         return self.learn(guessed)
 
-    def presence(self, example: Example, aspects: Sequence[str]) -> np.ndarray:
+    def presence(self, example: Example, aspects: Sequence[str]) -> torch.Tensor:
         """(aspects,), the logarithm of each aspect's expected share of the words, over an equal share."""
         sums, words = self.evidence(example.sentences(), aspects)
         shares = (words + 1) @ torch.from_numpy(sums).softmax(dim=1).numpy() / (words + 1).sum()
-        return np.log(len(aspects) * shares + _NEGLIGIBLE)
+        return torch.from_numpy(np.log(len(aspects) * shares + _NEGLIGIBLE)).float()
 
     @classmethod
     def from_json(cls, text: str) -> Self:

@@ -19,7 +19,7 @@ from aspectsum.decoding.request import LEAST_PART
 from aspectsum.decoding.settings import Precision
 from aspectsum.errors import InputError, located
 from aspectsum.models.calibration import blend, constant_prediction
-from aspectsum.models.inference import Absent, Inference
+from aspectsum.models.inference import Absent, Inference, skipped
 from aspectsum.models.labelling import deal, label
 from aspectsum.models.network import SourceText
 from aspectsum.models.reading import Reading, Task
@@ -150,7 +150,7 @@ class NeuralInference(Inference):
         """(aspects,), once the probe has read the example."""
         documents, weights = example.documents, self.model.facts.blend
         if documents not in self._blended:
-            lexical = torch.from_numpy(self.model.topics.presence(example, self.aspects.names)).float()
+            lexical = self.model.topics.presence(example, self.aspects.names)
             self._blended[documents] = blend(weights, self._logits[documents], lexical)
         return self._blended[documents]
 
@@ -187,7 +187,7 @@ class NeuralInference(Inference):
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
             if example.aspects and absent == "skip" and self.has_probe:
                 missing = self.names(self.missing(self._probabilities(example)))
-                summary.absent = [aspect for aspect in dict.fromkeys(example.aspects) if aspect in missing]
+                summary.absent = skipped(example, missing, absent)
             tasks += [Task(index, request) for request in self._requests(example, summary.absent)]
         if tasks:
             self._write(reading, tasks, summaries)

@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -151,7 +150,7 @@ class Training(System):
         if not examples:
             return
         logits = torch.tensor([probed[key_of(example)] for example in examples])
-        lexical = torch.from_numpy(np.stack([self.topics.presence(e, self.aspects) for e in examples])).float()
+        lexical = torch.stack([self.topics.presence(example, aspects.names) for example in examples])
         present, known = aspect_labels(examples, aspects, self.omitted_aspects)
         self.facts.probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
         self.facts.blend = fit_blend(logits[known], lexical[known], present[known])

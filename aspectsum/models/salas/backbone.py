@@ -52,7 +52,8 @@ class Backbone(Network):
     def __init__(self, model: PreTrainedModel, codec: SubwordCodec) -> None:
         super().__init__()
         self.model: Any = model
-        self.config: Any = model.config.decoder if model.config.model_type == "encoder-decoder" else model.config
+        self.has_fresh_decoder = model.config.model_type == "encoder-decoder"
+        self.config: Any = model.config.decoder if self.has_fresh_decoder else model.config
         self.hidden_size = self.config.hidden_size
         self.start: int = model.config.decoder_start_token_id
         self.end, self.opening, self.markers = codec.end, codec.opening, codec.markers
@@ -66,7 +67,7 @@ class Backbone(Network):
         return CpuKernels() if self.cpu_kernels and device.type == "cpu" else contextlib.nullcontext()
 
     def fresh_parameters(self) -> list[nn.Parameter]:
-        return list(self.model.decoder.parameters()) if self.config is not self.model.config else []
+        return list(self.model.decoder.parameters()) if self.has_fresh_decoder else []
 
     def encode(self, batch: Batch) -> Tensor:
         rows = source_layout(batch)

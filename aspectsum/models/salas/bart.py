@@ -27,10 +27,10 @@ class BartBackbone(Backbone):
 
     @property
     def decoder(self) -> Any:
-        return (self.model if self.config is self.model.config else self.model.decoder).model.decoder
+        return (self.model.decoder if self.has_fresh_decoder else self.model).model.decoder
 
     def encode_windows(self, tokens: Tensor, windows: Layout) -> Tensor:
-        if self.config is not self.model.config:
+        if self.has_fresh_decoder:
             return super().encode_windows(tokens, windows)
         encoder = self.model.get_encoder()
         states = embed(encoder, tokens, windows.positions)[None]
@@ -72,7 +72,7 @@ class BartBackbone(Backbone):
         return Packing(own, source, self.kernel if self.training else "auto")
 
     def _logits_bias(self) -> Tensor:
-        if self.config is self.model.config:
+        if not self.has_fresh_decoder:
             return self.model.final_logits_bias[0]
         return self.decoder.layernorm_embedding.weight.new_zeros(self.config.vocab_size)
 

@@ -118,9 +118,9 @@ class _SubwordSource(SourceText):
         return self._frame([*codec.opening, *names, codec.end, codec.end])
 
     def ends(self) -> Ids:
-        kept = np.concatenate(self._ends())[self._kept(0)]
+        kept = self._kept(0)
         ends = np.zeros_like(self.plain)
-        ends[self._is_text(self.plain)] = kept[self.all[self._kept(0)] != self.codec.end]
+        ends[self._is_text(self.plain)] = np.concatenate(self._ends())[kept][self.all[kept] != self.codec.end]
         return ends
 
     def encode(self, summary: str) -> tuple[Ids, Ids]:
