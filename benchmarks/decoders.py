@@ -10,7 +10,7 @@ import transformers
 
 from aspectsum import AspectDataModule, Decoding, Example, Salas
 from aspectsum.data import MReD
-from aspectsum.models.lexicon import Lexicon
+from aspectsum.networks.lexicon import Lexicon
 from benchmarks.harness import DEVICE
 
 Decoder = Callable[[list[str]], list[str]]
@@ -25,7 +25,7 @@ def untuned(backbone: str, examples: list[Example], labelled: bool = False) -> S
     off = {} if labelled else dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
     model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024)
     model.prepare(AspectDataModule(examples, val_share=0))
-    model.encoder.codec.lexicon = Lexicon({})  # so that it keeps the start of a long document, as the peers do
+    model.example_encoder.codec.lexicon = Lexicon({})  # so that it keeps the start of a long document, as the peers do
     return model.to(DEVICE).eval()
 
 

@@ -9,9 +9,9 @@ from aspectsum import AspectDataModule, Example
 from aspectsum.baselines import MMR, Lead, LexRank, Oracle, TextRank
 from aspectsum.data import MReD
 from aspectsum.data.example import join
-from aspectsum.data.files import read_lines
-from aspectsum.data.text import sentences
+from aspectsum.data.tables.files import read_lines
 from aspectsum.metrics.rouge import score_text, words
+from aspectsum.text.sentences import sentences
 from benchmarks.harness import parser, print_table
 
 

@@ -8,7 +8,7 @@ import aspectsum
 from aspectsum import Decoding
 from aspectsum.data.example import join
 from aspectsum.metrics.rouge import score_text
-from aspectsum.models.reading import Reading, Task
+from aspectsum.networks.inputs import EncodedInputs, SequenceToWrite
 from benchmarks import decoders
 from benchmarks.harness import parser, print_table
 
@@ -19,8 +19,8 @@ SETTINGS = Decoding(length_penalty=2.0, early_stopping=True, min_tokens=55, max_
 def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
     inference = decoders.untuned(backbone, examples).inference(**vars(SETTINGS))
 
-    def search(reading: Reading) -> list[list[int]]:
-        tasks = [Task(index) for index in range(len(reading.examples))]
+    def search(reading: EncodedInputs) -> list[list[int]]:
+        tasks = [SequenceToWrite(index) for index in range(len(reading.examples))]
         batch = reading.batch(tasks)
         return [found[0].tokens for found in inference.search(reading, tasks, batch, reading.memory(tasks, batch))]
 

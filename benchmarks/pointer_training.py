@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from aspectsum import AspectDataModule, Batch, Example, PointerGenerator
-from aspectsum.models.network import Decoded
 from aspectsum.models.pointer.network import PointerNetwork, mix
 from aspectsum.models.pointer.vocabulary import START
+from aspectsum.networks.interface import Decoded
 from benchmarks.harness import DEVICE, Stopwatch, parser, print_table, quiet_trainer
 
 SIZES: dict[str, Any] = {"hidden_size": 256, "embedding_size": 128, "attention_size": 512, "vocabulary_size": 50000}

@@ -18,7 +18,7 @@ import transformers
 
 from aspectsum import AspectDataModule, Example, Salas
 from aspectsum.data import MReD
-from aspectsum.data.batching import group_by_length
+from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.data.example import join
 from benchmarks.harness import DEVICE, clock, parser, print_table, quiet_trainer
 

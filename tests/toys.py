@@ -10,7 +10,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from aspectsum import AspectDataModule, Example, Part
-from aspectsum.data.batch import collate
+from aspectsum.data.batches.batch import collate
 from aspectsum.data.example import join
 
 needs_x86 = pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="int8 needs x86")
@@ -129,7 +129,7 @@ def prepared(model, examples=None):
 
 
 def batch_of(model, examples):
-    return collate([item[0] for example in examples for item in model.encoder.items(example)])
+    return collate([item[0] for example in examples for item in model.example_encoder.items(example)])
 
 
 def randomize_probes(model):

@@ -36,7 +36,7 @@ class _Formatter(logging.Formatter):
 
 def _harmless(message: str) -> str:
     """A message may quote the user's data, whose escape codes a terminal would obey."""
-    from aspectsum.data.text import printable
+    from aspectsum.text.strings import printable
 
     return "\n".join(map(printable, message.split("\n")))
 

@@ -11,14 +11,14 @@ from typing import Any
 
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
+from aspectsum.cli.printing import score_table, summary_lines
 from aspectsum.cli.settings import Cli
-from aspectsum.cli.tables import score_table, summary_lines
 from aspectsum.data.datamodule import Split
-from aspectsum.data.text import printable
-from aspectsum.data.writing import replacing, write_records
+from aspectsum.data.tables.writing import replacing, write_records
 from aspectsum.errors import InputError
-from aspectsum.models.processes import is_sharded
-from aspectsum.models.storage import SavedModel, require_model_folder
+from aspectsum.storage.saved import SavedModel, require_model_folder
+from aspectsum.text.strings import printable
+from aspectsum.training.processes import is_sharded
 
 # Lightning's advice that does not apply here.
 _NOISE = (

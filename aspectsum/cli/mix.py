@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aspectsum.cli.options import Parser
-from aspectsum.data.articles import SplitName
-from aspectsum.data.mixing import Mixture
-from aspectsum.data.readers import write_examples
-from aspectsum.data.text import printable
+from aspectsum.data.corpora.articles import SplitName
+from aspectsum.data.corpora.mixing import Mixture
+from aspectsum.data.tables.readers import write_examples
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
 from aspectsum.specs import defaults_of
+from aspectsum.text.strings import printable
 
 _SIZES: dict[SplitName, int] = {"train": 284_701, "val": 1000, "test": 1000}
 _RULES = {

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from aspectsum.cli.options import Parser, add_encoding
-from aspectsum.cli.tables import score_table
+from aspectsum.cli.printing import score_table
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.summaries import pair_summaries, read_summaries
-from aspectsum.data.tables import Columns
+from aspectsum.data.tables.columns import Columns
+from aspectsum.data.tables.summaries import pair_summaries, read_summaries
 from aspectsum.errors import InputError
 from aspectsum.metrics.rouge import NAMES, report, score_parts
 from aspectsum.progress import progress

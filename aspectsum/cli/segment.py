@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import aspectsum
 from aspectsum.cli.options import Parser, add_encoding, add_model
 from aspectsum.cli.pages import add_html, check_page, write_page
-from aspectsum.cli.tables import summary_lines
+from aspectsum.cli.printing import summary_lines
 from aspectsum.data.example import Summary
-from aspectsum.data.files import read_document
+from aspectsum.data.tables.files import read_document
 
 
 def run(command: str, arguments: Sequence[str]) -> None:

@@ -18,17 +18,23 @@ from pytorch_lightning.plugins import CheckpointIO, Precision
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from aspectsum.cli.arguments import rewrite
-from aspectsum.cli.checkpoints import BestCheckpoint, LastCheckpoint, RequireLogged, ValidateLastStep, WholeCheckpointIO
-from aspectsum.cli.interrupt import SaveOnInterrupt
 from aspectsum.cli.options import add_trust
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
-from aspectsum.models.loading import allowed, unprepared
-from aspectsum.models.optimization import Optimization
-from aspectsum.models.processes import is_sharded
-from aspectsum.models.storage import SavedModel
 from aspectsum.models.system import System
 from aspectsum.specs import from_spec, to_spec
+from aspectsum.storage.loading import allowed, unprepared
+from aspectsum.storage.saved import SavedModel
+from aspectsum.training.checkpoints import (
+    BestCheckpoint,
+    LastCheckpoint,
+    RequireLogged,
+    ValidateLastStep,
+    WholeCheckpointIO,
+)
+from aspectsum.training.interrupt import SaveOnInterrupt
+from aspectsum.training.optimization import Optimization
+from aspectsum.training.processes import is_sharded
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import aspectsum
 from aspectsum.cli.options import Parser, add_encoding, add_model
 from aspectsum.cli.pages import add_html, check_page, write_page
-from aspectsum.cli.tables import summary_lines
-from aspectsum.data.files import files_in, read_documents
+from aspectsum.cli.printing import summary_lines
+from aspectsum.data.tables.files import files_in, read_documents
 
 
 def run(command: str, arguments: Sequence[str]) -> None:

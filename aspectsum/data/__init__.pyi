@@ -1,12 +1,12 @@
-from .articles import Article as Article
 from .corpora.aclsum import ACLSum as ACLSum
+from .corpora.articles import Article as Article
+from .corpora.mixing import Mixture as Mixture
 from .corpora.mred import MReD as MReD
 from .corpora.reviews import ProductReviews as ProductReviews
 from .corpora.wikiasp import WikiAsp as WikiAsp
 from .corpus import Corpus as Corpus
 from .corpus import Table as Table
-from .files import read_documents as read_documents
 from .grounding import ground as ground
-from .mixing import Mixture as Mixture
-from .readers import iter_examples as iter_examples
-from .readers import write_examples as write_examples
+from .tables.files import read_documents as read_documents
+from .tables.readers import iter_examples as iter_examples
+from .tables.readers import write_examples as write_examples

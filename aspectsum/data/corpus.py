@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from aspectsum.data.example import Example
-from aspectsum.data.files import files_in
-from aspectsum.data.readers import iter_examples, read_examples
-from aspectsum.data.sheets import split_sheet
-from aspectsum.data.sources import Readable, is_frame, is_local
-from aspectsum.data.tables import Columns
+from aspectsum.data.tables.columns import Columns
+from aspectsum.data.tables.files import files_in
+from aspectsum.data.tables.readers import iter_examples, read_examples
+from aspectsum.data.tables.sheets import split_sheet
+from aspectsum.data.tables.sources import Readable, is_frame, is_local
 from aspectsum.errors import InputError, located
 from aspectsum.specs import Configurable
 

@@ -12,14 +12,14 @@ import torch
 from pytorch_lightning import LightningDataModule
 
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.batch import Batch
-from aspectsum.data.batching import Epoch, Share
-from aspectsum.data.cache import StoredExamples, outlines, select, with_summaries
+from aspectsum.data.batches.batch import Batch
+from aspectsum.data.batches.cache import StoredExamples, metadata, select, with_summaries
+from aspectsum.data.batches.epoch import Epoch, StepDivision
+from aspectsum.data.batches.targets import Encoder, Targets
 from aspectsum.data.corpus import Corpus, Source, Table, as_storable, iter_source, read_source
 from aspectsum.data.example import Example
-from aspectsum.data.files import STDIN, text_size
-from aspectsum.data.splitting import Outline, hold_out, outline, sample
-from aspectsum.data.targets import Encoder, Targets
+from aspectsum.data.splitting import ExampleMetadata, hold_out, metadata_of, sample
+from aspectsum.data.tables.files import STDIN, text_size
 from aspectsum.errors import InputError, require_at_least
 from aspectsum.progress import progress
 from aspectsum.specs import Configurable, to_spec
@@ -89,7 +89,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         self.seed = 0
         self.without_summary: dict[Split, int] = {}
         self._examples: dict[Split, Sequence[Example]] = {}
-        self._outlines: dict[Split, Sequence[Outline]] = {}
+        self._metadata: dict[Split, Sequence[ExampleMetadata]] = {}
         self._encoded: dict[Split, tuple[str, Targets]] = {}
         self._position: tuple[int, Epoch] | None = None
         self._resumed: dict[str, Any] = {}
@@ -99,9 +99,9 @@ class AspectDataModule(Configurable, LightningDataModule):
         if split not in self._examples:
             if split in ("train", "val") and "val" not in self.sources:
                 whole = self._read("train")
-                outlined = outlines(whole)
+                outlined = metadata(whole)
                 kept, held = hold_out(outlined, self.val_share, self.split_seed)
-                self._outlines |= {"train": [outlined[n] for n in kept], "val": [outlined[n] for n in held]}
+                self._metadata |= {"train": [outlined[n] for n in kept], "val": [outlined[n] for n in held]}
                 self._examples |= {"train": select(whole, kept), "val": select(whole, held)}
             elif split == "test" and self.test_sample:
                 self._examples[split] = self._draw(self._read(split), self.test_sample)
@@ -114,21 +114,21 @@ class AspectDataModule(Configurable, LightningDataModule):
         examples = self.examples(split)
         return self._draw(examples, _STORED_SAMPLE) if isinstance(examples, StoredExamples) else examples
 
-    def outlines(self, split: Split) -> Sequence[Outline]:
-        if split not in self._outlines:
-            self._outlines[split] = outlines(self.examples(split))
-        return self._outlines[split]
+    def metadata(self, split: Split) -> Sequence[ExampleMetadata]:
+        if split not in self._metadata:
+            self._metadata[split] = metadata(self.examples(split))
+        return self._metadata[split]
 
     def aspects(self) -> Aspects:
         """The names in the training data, its held-out share included."""
         splits: list[Split] = ["train"] if "val" in self.sources else ["train", "val"]
-        return Aspects.commonest(name for s in splits for own in self.outlines(s) for name in own.plan + own.absent)
+        return Aspects.commonest(name for s in splits for own in self.metadata(s) for name in own.plan + own.absent)
 
     def check(self, aspects: Aspects, splits: Iterable[Split] | None = None) -> None:
         """Read every split, so that a mistake in any of them shows before the work starts."""
         for split in splits or self.sources:
             first_with = {
-                own.plan + own.request: index for index, own in reversed(list(enumerate(self.outlines(split))))
+                own.plan + own.request: index for index, own in reversed(list(enumerate(self.metadata(split))))
             }
             for index in sorted(first_with.values()):
                 aspects.respell(self.examples(split)[index])
@@ -190,7 +190,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         assert self.trainer is not None
         if not self.examples("val"):
             return []
-        if not hasattr(self.trainer.lightning_module, "encoder"):  # a system without a network
+        if not hasattr(self.trainer.lightning_module, "example_encoder"):  # a system without a network
             return self.chunks("val")
         return self._epoch(self.encoded("val", self._encoder()), str(self.split_seed), accumulation=1)
 
@@ -228,7 +228,7 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def _encoder(self) -> Encoder:
         assert self.trainer is not None
-        return cast(Encoder, self.trainer.lightning_module.encoder)
+        return cast(Encoder, self.trainer.lightning_module.example_encoder)
 
     def _draw(self, examples: Sequence[Example], size: int) -> list[Example]:
         return [examples[index] for index in sample(len(examples), size, self.split_seed)]
@@ -236,9 +236,9 @@ class AspectDataModule(Configurable, LightningDataModule):
     def _training_targets(self, epoch: int) -> Targets:
         source = self.sources.get("train")
         if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
-            held = {own.documents for own in self.outlines("val")}
+            held = {own.documents for own in self.metadata("val")}
             return _encode(
-                [e for e in read_source(fresh) if e.summary and outline(e).documents not in held], self._encoder()
+                [e for e in read_source(fresh) if e.summary and metadata_of(e).documents not in held], self._encoder()
             )
         return self.encoded("train", self._encoder())
 
@@ -250,7 +250,7 @@ class AspectDataModule(Configurable, LightningDataModule):
             batch_size=self.batch_size,
             max_tokens=self.max_tokens,
             request_dropout=self._encoder().request_dropout,
-            share=Share(accumulation, self.trainer.global_rank, self.trainer.world_size),
+            share=StepDivision(accumulation, self.trainer.global_rank, self.trainer.world_size),
         )
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from aspectsum.data.limits import check_plan, check_record, check_request
-from aspectsum.data.text import lower_keys, printable, sentences, whole_characters
 from aspectsum.errors import InputError
+from aspectsum.text.sentences import sentences
+from aspectsum.text.strings import lower_keys, printable, whole_characters
 
 ViewName = Literal["joint", "per_aspect"]
 

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from aspectsum.data.example import Citation, Example, Part, Summary
-from aspectsum.data.numbers import find_numbers, number_value
-from aspectsum.data.text import Span, sentence_spans, sentences, split_words, word_spans
+from aspectsum.text.numbers import find_numbers, number_value
+from aspectsum.text.sentences import sentence_spans, sentences
+from aspectsum.text.words import Span, split_words, word_spans
 
 #: A word's stem, or those of two neighbours.
 Term = str | tuple[str, str]
@@ -35,7 +36,7 @@ _OPENING = re.compile(r"\W*(?:\d+[.)]\s+\W*)?")
 def ground(summary: Summary, example: Example) -> Summary:
     """`summary` with the `sources` and `unsupported` of every part, its alternatives' included."""
     texts = (part.text for each in (summary, *summary.alternatives) for part in each.parts)
-    evidence = Evidence(example.given, texts)
+    evidence = SourceIndex(example.given, texts)
 
     def grounded(each: Summary) -> Summary:
         return replace(each, parts=list(map(evidence.ground, each.parts)))
@@ -43,7 +44,7 @@ def ground(summary: Summary, example: Example) -> Summary:
     return replace(grounded(summary), alternatives=list(map(grounded, summary.alternatives)))
 
 
-class Evidence:
+class SourceIndex:
     """The sentences of `documents`, indexed by the terms of `texts`, which are the ones that may be looked up."""
 
     def __init__(self, documents: Sequence[str], texts: Iterable[str]) -> None:

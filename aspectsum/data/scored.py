@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aspectsum.data.example import Part
-from aspectsum.data.text import count_words, split_words
+from aspectsum.text.words import count_words, split_words
 
 
 def over_words(sentences: Sequence[str], scores: Iterable[np.ndarray]) -> list[np.ndarray]:

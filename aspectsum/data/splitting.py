@@ -9,7 +9,7 @@ from aspectsum.data.example import Example
 from aspectsum.errors import InputError
 
 
-class Outline(NamedTuple):
+class ExampleMetadata(NamedTuple):
     """What splitting and checking need of an example: little enough to hold for a corpus of any size.
 
     Attributes:
@@ -23,15 +23,17 @@ class Outline(NamedTuple):
     has_summary: bool
 
 
-def outline(example: Example) -> Outline:
+def metadata_of(example: Example) -> ExampleMetadata:
     texts = (" ".join(text.casefold().split()).encode() for text in example.documents)
     digests = {int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True) for text in texts}
-    return Outline(tuple(sorted(digests)), example.plan, example.absent, example.aspects or (), bool(example.summary))
+    return ExampleMetadata(
+        tuple(sorted(digests)), example.plan, example.absent, example.aspects or (), bool(example.summary)
+    )
 
 
-def hold_out(outlines: Sequence[Outline], share: float, seed: int) -> tuple[list[int], list[int]]:
+def hold_out(metadata: Sequence[ExampleMetadata], share: float, seed: int) -> tuple[list[int], list[int]]:
     """The indices to train on, and a seeded share to validate on. Examples with the same documents stay together."""
-    keys = [own.documents for own in outlines]
+    keys = [own.documents for own in metadata]
     groups = list(dict.fromkeys(keys))
     if share and len(groups) < 2:
         raise InputError(

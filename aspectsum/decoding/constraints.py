@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.specs import Configurable
 
 

@@ -32,7 +32,7 @@ def resolve(precision: Precision, device: torch.device) -> Precision:
     return "bf16" if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
 
 
-def inference_twin(network: M, precision: Precision) -> M:
+def inference_copy(network: M, precision: Precision) -> M:
     """A copy of `network` in eval mode. It shares the weights that `precision` leaves as they are."""
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     replacements: dict[int, object] = {id(buffer): buffer.to(dtype) for buffer in _floating_buffers(network)}

@@ -24,7 +24,7 @@ _DROP_SHARE = 0.2
 
 
 @dataclass
-class Found:
+class Hypothesis:
     """A finished hypothesis: its tokens after the start token and prefix, and its length-penalized log-probability."""
 
     tokens: list[int]
@@ -72,16 +72,19 @@ class Beams:
     def select(self, rows: Tensor) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def results(self, n_best: int) -> Iterator[tuple[int, list[Found]]]:
+    def results(self, n_best: int) -> Iterator[tuple[int, list[Hypothesis]]]:
         tokens, scores = self.finished_tokens[:, :n_best, 1:].tolist(), self.finished_scores[:, :n_best].tolist()
         for row, [lead], own_tokens, own_scores in zip(
             self.rows.tolist(), self.lead.tolist(), tokens, scores, strict=True
         ):
             pairs = zip(own_tokens, own_scores, strict=True)
-            yield row, [Found([t for t in ids[lead:] if t >= 0], score) for ids, score in pairs if score > -math.inf]
+            yield (
+                row,
+                [Hypothesis([t for t in ids[lead:] if t >= 0], score) for ids, score in pairs if score > -math.inf],
+            )
 
 
-def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: torch.device) -> list[list[Found]]:
+def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: torch.device) -> list[list[Hypothesis]]:
     """For each row its `n_best` hypotheses, best first; fewer if the constraints allow no more.
 
     Args:
@@ -95,7 +98,7 @@ def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: t
     length = torch.zeros(1, dtype=torch.long, device=device)
     replay = _replay(step, settings, device)
     stride = _GRAPH_STRIDE if replay else _EAGER_STRIDE
-    found: dict[int, list[Found]] = {}
+    found: dict[int, list[Hypothesis]] = {}
     for written in range(1, steps + 1):
         horizon = min(stride * math.ceil(written / stride), steps)
         one_step = functools.partial(advance, step, beams, length, horizon, constraints, settings)

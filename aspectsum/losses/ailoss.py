@@ -7,7 +7,7 @@ length. The paper's equations 7 and 8 sum over the steps instead.
 import torch
 from torch import Tensor
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.errors import require_one_of
 from aspectsum.losses.base import Loss
 from aspectsum.losses.distances import DISTANCES, DistanceName

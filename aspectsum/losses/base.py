@@ -5,7 +5,7 @@ from typing import Literal
 
 from torch import Tensor, nn
 
-from aspectsum.data.batch import Batch, Unit
+from aspectsum.data.batches.batch import Batch, Unit
 from aspectsum.errors import require_at_least
 from aspectsum.losses.output import ModelOutput
 from aspectsum.specs import Configurable

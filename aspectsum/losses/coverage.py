@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.errors import InputError
 from aspectsum.losses.base import Loss
 from aspectsum.losses.output import ModelOutput

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.losses.base import Loss
 from aspectsum.losses.output import ModelOutput
 

@@ -6,7 +6,7 @@ from typing import get_args
 import torch
 from torch import Tensor, nn
 
-from aspectsum.data.batch import Batch, Unit
+from aspectsum.data.batches.batch import Batch, Unit
 from aspectsum.errors import InputError, refuse_misspelling, require_at_least, require_one_of
 from aspectsum.losses.base import Loss, Probe
 from aspectsum.losses.output import ModelOutput

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from aspectsum.data.example import Example, Summary, by_aspect
-from aspectsum.data.text import sentences
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.text.sentences import sentences
 
 
 class Highlights(SummaryMetric):

@@ -12,10 +12,12 @@ from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
 from aspectsum.data.example import Part, by_aspect, join, references
-from aspectsum.data.text import LETTERS, sentences
 from aspectsum.metrics.lcs import lcs_length, union_lcs_hits
+from aspectsum.text.sentences import sentences
+from aspectsum.text.words import LETTERS
 
-NAMES = ("rouge1", "rouge2", "rougeL", "rougeLsum")
+ROUGE_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
+NAMES = tuple(ROUGE_HEADINGS)
 Scores = tuple[float, ...]
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")

@@ -11,8 +11,9 @@ from nltk.metrics.distance import edit_distance
 from torch import Tensor
 
 from aspectsum.data.example import Example, Part, Summary, join
-from aspectsum.data.text import sentences, split_words
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.text.sentences import sentences
+from aspectsum.text.words import split_words
 
 # Each sentence of a reference, with its aspect.
 Labelled = tuple[tuple[str, str], ...]

@@ -10,16 +10,16 @@ import torch
 from torchmetrics import Metric
 
 from aspectsum.data.example import Example, Part, Summary
-from aspectsum.data.text import sentences
 from aspectsum.errors import InputError, refuse_misspelling
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Absence, Detection
 from aspectsum.metrics.segmentation import Segmentation
 from aspectsum.metrics.structure import Structure
 from aspectsum.metrics.summaries import Focus, Length, Rouge
-from aspectsum.models.encoding import aspect_labels
 from aspectsum.models.inference import Inference
-from aspectsum.models.processes import gather, share_out
+from aspectsum.networks.example_encoder import aspect_labels
+from aspectsum.text.sentences import sentences
+from aspectsum.training.processes import gather, share_out
 
 if TYPE_CHECKING:
     from aspectsum.models.system import System

@@ -9,21 +9,21 @@ import torch
 from lightning_fabric.plugins.precision.utils import _DtypeContextManager
 from torch import Tensor
 
-from aspectsum.data.batch import Batch
-from aspectsum.data.batching import group_by_length
+from aspectsum.data.batches.batch import Batch
+from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.data.example import Example, Summary
 from aspectsum.data.scored import ScoredText
-from aspectsum.decoding import Decoding, Found, beam_search
+from aspectsum.decoding import Decoding, Hypothesis, beam_search
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.request import LEAST_PART
 from aspectsum.decoding.settings import Precision
 from aspectsum.errors import InputError, located
-from aspectsum.models.calibration import blend, constant_prediction
 from aspectsum.models.inference import Absent, Inference, skipped
-from aspectsum.models.labelling import deal, label
-from aspectsum.models.network import SourceText
-from aspectsum.models.reading import Reading, Task
 from aspectsum.models.segmentation import score_words
+from aspectsum.networks.calibration import blend, constant_prediction
+from aspectsum.networks.inputs import EncodedInputs, SequenceToWrite
+from aspectsum.networks.interface import SourceText
+from aspectsum.networks.labelling import follow_request, label
 from aspectsum.progress import counter, progress
 
 if TYPE_CHECKING:
@@ -43,12 +43,12 @@ class NeuralInference(Inference):
     can_write = True
 
     def __init__(self, model: "Summarizer", settings: Decoding) -> None:
-        super().__init__(model.encoder.aspects, constant_prediction(model.probes.prior.cpu()))
+        super().__init__(model.example_encoder.aspects, constant_prediction(model.probes.prior.cpu()))
         model.network.require_positions(max_tokens=settings.max_tokens)
-        self.model, self.codec = model, model.encoder.codec
+        self.model, self.codec = model, model.example_encoder.codec
         self.given_limit = settings.max_tokens
         self.settings = model.facts.complete(settings)
-        self.joint = model.encoder.view == "joint"
+        self.joint = model.example_encoder.view == "joint"
         self.takes_requests = model.facts.takes_requests
         self.can_rule_out = self.has_probe = "document" in model.facts.trained_probes
         scoring = model.network.scores_words
@@ -98,7 +98,9 @@ class NeuralInference(Inference):
                 raise InputError(f"{what} needs a max_tokens of at least {least}, not {limit}.")
         return example
 
-    def map(self, work: Callable[[Reading], Iterable[T]], examples: Sequence[Example], description: str) -> list[T]:
+    def map(
+        self, work: Callable[[EncodedInputs], Iterable[T]], examples: Sequence[Example], description: str
+    ) -> list[T]:
         """Do `work` on batches of inputs with similar lengths. It gives one result for each input."""
         model = self.model
         inputs = [example.replace(summary=(), absent=(), segments=()) for example in examples]
@@ -113,16 +115,20 @@ class NeuralInference(Inference):
             torch.autocast(model.device.type, enabled=False),
             counter(description, len(inputs)) as bar,
         ):
-            network = model.twins.get(model.network, precision)
+            network = model.inference_copy.get(model.network, precision)
             for group in group_by_length(costs, _MOST_INPUTS.get(model.device.type, 32), self._budget(precision)):
                 chosen = [inputs[index] for index in group], [sources[index] for index in group]
-                results |= zip(group, work(Reading(network, model.probes, model.encoder, *chosen)), strict=True)
+                results |= zip(
+                    group, work(EncodedInputs(network, model.probes, model.example_encoder, *chosen)), strict=True
+                )
                 bar.update(len(group))
         if model.training:  # a fused optimizer changes the weights without a trace that the cache could see
-            model.twins.clear()
+            model.inference_copy.clear()
         return [results[index] for index in range(len(inputs))]
 
-    def search(self, reading: Reading, tasks: Sequence[Task], batch: Batch, memory: Tensor) -> list[list[Found]]:
+    def search(
+        self, reading: EncodedInputs, tasks: Sequence[SequenceToWrite], batch: Batch, memory: Tensor
+    ) -> list[list[Hypothesis]]:
         for constraint in self.settings.constraints:
             constraint.setup(batch, functools.partial(reading.tokenize, tasks))
         limits = [self._limit(task.request) for task in tasks]
@@ -141,7 +147,7 @@ class NeuralInference(Inference):
             self.cuts[documents] = self._sources[documents].cut
         return self._sources[documents]
 
-    def _probe(self, reading: Reading) -> Tensor:
+    def _probe(self, reading: EncodedInputs) -> Tensor:
         logits = reading.logits.cpu()
         self._logits |= zip((example.documents for example in reading.examples), logits, strict=True)
         return logits
@@ -177,24 +183,24 @@ class NeuralInference(Inference):
             memory = _GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
         return int(memory / (2 if precision == "bf16" else 4))
 
-    def _summarize(self, reading: Reading, absent: Absent) -> list[Summary]:
+    def _summarize(self, reading: EncodedInputs, absent: Absent) -> list[Summary]:
         summaries = [Summary([], id=example.id) for example in reading.examples]
         requested = [example.aspects for example in reading.examples]
         needs_probe = (absent == "skip" and any(requested)) or not (reading.network.reads_request and any(requested))
         if self.has_probe and (needs_probe or not (self.joint or all(requested))):
             self._probe(reading)
-        tasks: list[Task] = []
+        tasks: list[SequenceToWrite] = []
         for index, (example, summary) in enumerate(zip(reading.examples, summaries, strict=True)):
             if example.aspects and absent == "skip" and self.has_probe:
                 missing = self.names(self.missing(self._probabilities(example)))
                 summary.absent = skipped(example, missing, absent)
-            tasks += [Task(index, request) for request in self._requests(example, summary.absent)]
+            tasks += [SequenceToWrite(index, request) for request in self._requests(example, summary.absent)]
         if tasks:
             self._write(reading, tasks, summaries)
         for example, best in zip(reading.examples, summaries, strict=True):
             if example.aspects and not self.joint:
                 for summary in (best, *best.alternatives):
-                    summary.parts = deal(summary.parts, example.aspects)
+                    summary.parts = follow_request(summary.parts, example.aspects)
         return summaries
 
     def _requests(self, example: Example, absent: list[str]) -> list[tuple[str, ...]]:
@@ -210,7 +216,7 @@ class NeuralInference(Inference):
             return [request] if request else []
         return [(aspect,) for aspect in dict.fromkeys(request)]
 
-    def _write(self, reading: Reading, tasks: list[Task], summaries: list[Summary]) -> None:
+    def _write(self, reading: EncodedInputs, tasks: list[SequenceToWrite], summaries: list[Summary]) -> None:
         """The n-th best summary of an input is made of the n-th best sequence of each of its tasks."""
         batch = reading.batch(tasks)
         memory = reading.memory(tasks, batch)

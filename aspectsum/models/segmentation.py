@@ -10,8 +10,8 @@ import torch
 
 from aspectsum.data.example import Example
 from aspectsum.data.scored import ScoredText, over_words
-from aspectsum.data.text import split_words
-from aspectsum.models.reading import Reading, Task
+from aspectsum.networks.inputs import EncodedInputs, SequenceToWrite
+from aspectsum.text.words import split_words
 
 if TYPE_CHECKING:
     from aspectsum.models.neural import NeuralInference
@@ -44,10 +44,10 @@ def score_words(
 
 
 def _by_mechanism(
-    inference: "NeuralInference", reading: Reading, aspects: Sequence[str]
+    inference: "NeuralInference", reading: EncodedInputs, aspects: Sequence[str]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each input, where its tokens end and their scores (Frermann and Klementiev, section 5)."""
-    tasks = [Task(index, (aspect,)) for index in range(len(reading.examples)) for aspect in aspects]
+    tasks = [SequenceToWrite(index, (aspect,)) for index in range(len(reading.examples)) for aspect in aspects]
     batch = reading.batch(tasks)
     memory = reading.memory(tasks, batch)
     if reading.network.scores_words == "summary":
@@ -58,7 +58,7 @@ def _by_mechanism(
     return _with_ends(reading, scores)
 
 
-def _by_probe(reading: Reading) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _by_probe(reading: EncodedInputs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The same from φ. It is linear, so it reads a single state as well as their mean."""
     return _with_ends(
         reading,
@@ -66,7 +66,7 @@ def _by_probe(reading: Reading) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     )
 
 
-def _with_ends(reading: Reading, scores: torch.Tensor) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _with_ends(reading: EncodedInputs, scores: torch.Tensor) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for source, own in zip(reading.sources, scores.numpy(), strict=True):
         ends = source.ends()
         yield ends, own[: len(ends)]

@@ -15,20 +15,20 @@ from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss
 from aspectsum.losses.objective import Objective
-from aspectsum.models.account import account
-from aspectsum.models.encoding import ExampleEncoder, aspect_labels
-from aspectsum.models.facts import Facts
-from aspectsum.models.lexicon import Lexicon
-from aspectsum.models.network import Codec, Network
 from aspectsum.models.neural import NeuralInference
-from aspectsum.models.optimization import Optimization, OptimizerName, ParameterRoles
-from aspectsum.models.probes import Pooling, Probes
-from aspectsum.models.processes import is_sharded, require_whole_weights
-from aspectsum.models.samples import log_samples
-from aspectsum.models.storage import SavedModel, assign_weights
 from aspectsum.models.training import Training
-from aspectsum.models.twins import TwinCache
+from aspectsum.networks.example_encoder import ExampleEncoder, aspect_labels
+from aspectsum.networks.inference_copy import InferenceCopy
+from aspectsum.networks.interface import Codec, Network
+from aspectsum.networks.lexicon import Lexicon
+from aspectsum.networks.probes import Pooling, Probes
+from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.specs import defaults_of, to_spec
+from aspectsum.storage.saved import SavedModel, assign_weights
+from aspectsum.training.data_report import data_report
+from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles
+from aspectsum.training.processes import is_sharded, require_whole_weights
+from aspectsum.training.samples import log_samples
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Summarizer(Training):
 
     fixed_settings: Sequence[str] = ("pooling",)
 
-    encoder: ExampleEncoder
+    example_encoder: ExampleEncoder
 
     def __init__(
         self,
@@ -113,7 +113,7 @@ class Summarizer(Training):
         self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else decoding
         require_at_least(0, validation_samples=validation_samples)
         self.decode_validation, self.validation_samples = decode_validation, validation_samples
-        self.twins = TwinCache()
+        self.inference_copy = InferenceCopy()
 
     # What a family supplies
 
@@ -138,7 +138,7 @@ class Summarizer(Training):
     def prepare(self, data: AspectDataModule) -> Self:
         """Check the data and the losses, and make the network if there is none yet. `fit` calls this."""
         to_spec(self)  # a setting that cannot be stored fails now, not at the first checkpoint
-        aspects = self.encoder.aspects if self.is_prepared else data.aspects()
+        aspects = self.example_encoder.aspects if self.is_prepared else data.aspects()
         data.check(aspects)
         examples = list(map(aspects.respell, data.sample("train")))
         self.losses.check(labelled=any(example.plan for example in examples))
@@ -147,24 +147,24 @@ class Summarizer(Training):
                 # From the run's seed, whatever a loss or anything else has drawn since it was set.
                 torch.default_generator.manual_seed(torch.initial_seed())
                 assets, codec, network = self.create(examples, aspects)
-                self._assemble(Facts(aspects.names), assets, codec, network)
+                self._assemble(TrainingStatistics(aspects.names), assets, codec, network)
         lexicon = Lexicon.learn(examples)
         for name, counted in (("lexicon", lexicon), ("topics", lexicon.widened(examples))):
             self.assets = self.assets | {name: (self._lexicon(name) | counted).to_json()}
-        self._make_encoder(self.encoder.codec)
-        targets = data.encoded("train", self.encoder)
+        self._make_encoder(self.example_encoder.codec)
+        targets = data.encoded("train", self.example_encoder)
         if not self.facts.trained_probes:
             self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects))
         # Markers make a model follow a request even if it has never read one.
-        shows_requests = self.encoder.request_dropout < 1 or bool(self.encoder.codec.markers)
+        shows_requests = self.example_encoder.request_dropout < 1 or bool(self.example_encoder.codec.markers)
         self.facts.learn_from(targets.sizes, shows_requests, self.losses.probes)
         self.data_spec = data.spec()
-        log.info(account(data, self.encoder, targets))
+        log.info(data_report(data, self.example_encoder, targets))
         return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so
 
     def restore(self, saved: SavedModel) -> Self:
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
-        facts = Facts(**saved.facts)
+        facts = TrainingStatistics(**saved.facts)
         with torch.random.fork_rng(devices=[]):
             try:
                 built = self.build(saved.assets, Aspects(facts.aspects))
@@ -181,8 +181,8 @@ class Summarizer(Training):
     def stored_settings(self) -> dict[str, Any]:
         return defaults_of(Summarizer) | super().stored_settings() | {"decoding": self.decoding}
 
-    def _assemble(self, facts: Facts, assets: dict[str, str], codec: Codec, network: Network) -> None:
-        self.twins.clear()
+    def _assemble(self, facts: TrainingStatistics, assets: dict[str, str], codec: Codec, network: Network) -> None:
+        self.inference_copy.clear()
         self.facts, self.assets, self.network = facts, assets, network.train(self.training)
         self._make_encoder(codec)
         self.probes = Probes(network.hidden_size, len(facts.aspects), self.pooling)
@@ -191,7 +191,7 @@ class Summarizer(Training):
 
     def _make_encoder(self, codec: Codec) -> None:
         codec.lexicon, self.topics = self._lexicon("lexicon"), self._lexicon("topics")
-        self.encoder = ExampleEncoder(codec, Aspects(self.facts.aspects), self.assets, **self.encoding)
+        self.example_encoder = ExampleEncoder(codec, Aspects(self.facts.aspects), self.assets, **self.encoding)
 
     def _lexicon(self, name: str) -> Lexicon:
         return Lexicon.from_json(self.assets.get(name, "{}"))

@@ -11,18 +11,18 @@ from pytorch_lightning.utilities import rank_zero_only
 from aspectsum.data.corpus import Source, read_source
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part, Summary
-from aspectsum.data.files import PathLike
 from aspectsum.data.scored import ScoredText
+from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.models.encoding import Omitted
 from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
-from aspectsum.models.facts import Facts
 from aspectsum.models.inference import Absent, Extraction, Inference
-from aspectsum.models.loading import load
-from aspectsum.models.processes import require_whole_weights, share_out
-from aspectsum.models.storage import CHECKPOINT_KEY, SavedModel
+from aspectsum.networks.example_encoder import Omitted
+from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.specs import Configurable, defaults_of, to_spec
+from aspectsum.storage.loading import load
+from aspectsum.storage.saved import CHECKPOINT_KEY, SavedModel
+from aspectsum.training.processes import require_whole_weights, share_out
 
 Documents = str | Sequence[str]
 
@@ -38,7 +38,7 @@ class System(Configurable, LightningModule, ABC):
     #: The settings that are built into a saved model.
     fixed_settings: Sequence[str] = ()
 
-    facts: Facts
+    facts: TrainingStatistics
     assets: dict[str, str]
     evaluation: Evaluation
 

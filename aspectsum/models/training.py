@@ -12,19 +12,19 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.batch import Batch, collate
+from aspectsum.data.batches.batch import Batch, collate
 from aspectsum.errors import InputError
 from aspectsum.losses import ModelOutput
 from aspectsum.losses.objective import Objective
-from aspectsum.models.calibration import best_threshold, blend, fit_blend, floors
-from aspectsum.models.encoding import aspect_labels, key_of
-from aspectsum.models.lexicon import Lexicon
-from aspectsum.models.network import Network
-from aspectsum.models.optimization import Optimization, ParameterRoles
-from aspectsum.models.probes import Probes
-from aspectsum.models.processes import gather, is_sharded, named_parameters
 from aspectsum.models.system import System
-from aspectsum.models.twins import TwinCache
+from aspectsum.networks.calibration import best_threshold, blend, fit_blend, floors
+from aspectsum.networks.example_encoder import aspect_labels, key_of
+from aspectsum.networks.inference_copy import InferenceCopy
+from aspectsum.networks.interface import Network
+from aspectsum.networks.lexicon import Lexicon
+from aspectsum.networks.probes import Probes
+from aspectsum.training.optimization import Optimization, ParameterRoles
+from aspectsum.training.processes import gather, is_sharded, named_parameters
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
@@ -42,7 +42,7 @@ class Training(System):
     optimization: Optimization
     roles: ParameterRoles
     topics: Lexicon
-    twins: TwinCache
+    inference_copy: InferenceCopy
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
@@ -88,7 +88,7 @@ class Training(System):
         return self.losses.share_of_step(values, batch)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
-        self.twins.clear()
+        self.inference_copy.clear()
         with self._seeded(index):
             loss = self.compute_loss(self(batch), batch)
         if index % _FINITE_CHECK_INTERVAL == 0:

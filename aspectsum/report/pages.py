@@ -14,13 +14,14 @@ from typing import Protocol
 import jinja2
 
 from aspectsum.data.example import Example, Summary
-from aspectsum.data.files import PathLike
-from aspectsum.data.grounding import Evidence
+from aspectsum.data.grounding import SourceIndex
 from aspectsum.data.scored import ScoredText
-from aspectsum.data.text import sentences, whole_characters
-from aspectsum.data.writing import replacing
+from aspectsum.data.tables.files import PathLike
+from aspectsum.data.tables.writing import replacing
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
+from aspectsum.text.sentences import sentences
+from aspectsum.text.strings import whole_characters
 
 # As in page.css. They have no common factor, so 36 aspects differ in one or the other.
 _COLOURS, _LINES = 9, 4
@@ -66,7 +67,7 @@ def page(
     if len(names) != len(texts):
         raise InputError(f"There are {len(names)} names for {len(texts)} documents. Give one for each.")
     parts = summary.parts if summary else []
-    evidence = Evidence(texts, (part.text for part in parts))
+    evidence = SourceIndex(texts, (part.text for part in parts))
     note = ""
     if scores is None and model is not None:
         try:
@@ -105,12 +106,12 @@ class _Claim:
         return self.pieces[1::2]
 
     @classmethod
-    def of(cls, sentence: str, evidence: Evidence) -> "_Claim":
+    def of(cls, sentence: str, evidence: SourceIndex) -> "_Claim":
         cuts = [0, *itertools.chain(*evidence.unsupported(sentence)), len(sentence)]
         return cls([sentence[start:end] for start, end in itertools.pairwise(cuts)], evidence.sources(sentence))
 
 
-def _documents(texts: Sequence[str], evidence: Evidence) -> Iterator[tuple[int, list[list[tuple[str, int]]]]]:
+def _documents(texts: Sequence[str], evidence: SourceIndex) -> Iterator[tuple[int, list[list[tuple[str, int]]]]]:
     """Each document's paragraphs. A paragraph has, for each sentence, the space before it and its index."""
     for document, own in itertools.groupby(enumerate(evidence.citations), lambda pair: pair[1].document):
         paragraphs: list[list[tuple[str, int]]] = []

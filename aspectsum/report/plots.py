@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aspectsum.data.writing import staged
+from aspectsum.data.tables.writing import staged
 
 #: A mean and the two ends of its interval. What is not known is NaN.
 Point = tuple[float, float, float]

@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from aspectsum.cli import main
-from aspectsum.cli.study import process
-from aspectsum.cli.study.design import read_study
-from aspectsum.cli.study.settings import Settings
+from aspectsum.study import process
+from aspectsum.study.design import read_study
+from aspectsum.study.settings import Settings
 from tests.corpora import write_aclsum, write_bbc, write_cnndm, write_mred, write_wikiasp
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

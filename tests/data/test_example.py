@@ -3,7 +3,7 @@ import pytest
 from aspectsum import Example, InputError, Part, Summary
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import references
-from aspectsum.data.text import sentences
+from aspectsum.text.sentences import sentences
 
 
 def test_the_forms_of_a_summary_agree():

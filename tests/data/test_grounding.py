@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from aspectsum import Citation, Example, Part, Summary
 from aspectsum.data import ProductReviews, ground
-from aspectsum.data.text import sentences
+from aspectsum.text.sentences import sentences
 
 
 def grounded(text, documents):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from aspectsum import load
-from aspectsum.decoding.precision import inference_twin, resolve
+from aspectsum.decoding.precision import inference_copy, resolve
 from tests.toys import needs_x86, toy_examples
 
 pytestmark = needs_x86
@@ -17,7 +17,7 @@ REVIEWS = ["I find it weak.", "I find it fair.", "Item 7."]
 def test_a_twins_linear_layer_agrees_with_the_plain_one_before_and_after_packing(precision, error, bias):
     torch.manual_seed(0)
     plain = torch.nn.Sequential(torch.nn.Linear(256, 70, bias=bias))
-    twin = inference_twin(plain, precision)
+    twin = inference_copy(plain, precision)
     inputs = torch.randn(2, 3, 256) * torch.tensor([0.1, 1, 100])[:, None]  # each row has its own scale
     with torch.no_grad():
         for _ in range(50):
@@ -43,7 +43,7 @@ def test_auto_follows_bf16_autocast():
 def test_the_twin_is_kept_until_a_weight_changes(saved):
     model = load(saved)
     before = model.summarize(REVIEWS, precision="int8")
-    assert model.twins.get(model.network, "int8") is model.twins.get(model.network, "int8")
+    assert model.inference_copy.get(model.network, "int8") is model.inference_copy.get(model.network, "int8")
     assert copy.deepcopy(model).summarize(REVIEWS, precision="int8") == before
     with torch.no_grad():
         model.network.model.lm_head.weight.neg_()

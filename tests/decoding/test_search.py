@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from aspectsum import Decoding, Example, InputError, Salas, load
 from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
-from aspectsum.decoding.precision import inference_twin
+from aspectsum.decoding.precision import inference_copy
 from aspectsum.models.salas.export import generation_config
 from tests.searching import Avoid, ours, replayed, stepwise_log_probs
 from tests.toys import batch_of, needs_x86, prepared, toy_examples
@@ -48,7 +48,7 @@ def erratic(request):
 @pytest.mark.parametrize("settings", GRID, ids=lambda s: "-".join(map(str, list(vars(s).values())[1:7])))
 def test_tokens_and_scores_equal_those_of_transformers(erratic, settings):
     batch = batch_of(erratic, toy_examples(6))
-    found = [h for row in ours(inference_twin(erratic.network, "fp32"), batch, settings) for h in row]
+    found = [h for row in ours(inference_copy(erratic.network, "fp32"), batch, settings) for h in row]
     tokens, scores = theirs(erratic.network, batch, settings)
     assert [hypothesis.tokens for hypothesis in found] == tokens
     if scores is not None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from aspectsum.data.batch import Encoded, collate
+from aspectsum.data.batches.batch import Encoded, collate
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, SummaryAspects
 from aspectsum.losses.ailoss import aspect_progress
 from aspectsum.losses.distances import symmetric_kl

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from aspectsum import Example, Part, Summary
-from aspectsum.data.text import sentences
 from aspectsum.metrics import Detection, Rouge
 from aspectsum.metrics.rouge import NAMES, score_text
+from aspectsum.text.sentences import sentences
 
 PEER = RougeScorer(list(NAMES), use_stemmer=True)
 WORDS = ["a", "b", "c", "runs", "Running", "it's", "3.5", "x_y", "end.", "\n", "--"]

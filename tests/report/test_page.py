@@ -3,9 +3,9 @@ import pytest
 
 from aspectsum import Example, InputError, Part, Summary
 from aspectsum.data.scored import ScoredText
-from aspectsum.data.text import split_words
 from aspectsum.report import page
 from aspectsum.report.chart import Chart
+from aspectsum.text.words import split_words
 
 DOCUMENTS = [" The battery died in 3 hours. The screen is dim.\n", "", "A weak battery.\nNice screen.\n\nDim screen."]
 SUMMARY = Summary(

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpora.published import Published, layout_of
 from aspectsum.data.example import Example, Part
-from aspectsum.data.files import read_records
+from aspectsum.data.tables.files import read_records
 
 _ASPECTS = ("challenge", "approach", "outcome")
 _SECTIONS = ("abstract", "introduction", "conclusion")

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpora.published import Published
 from aspectsum.data.example import Example, Part, join
-from aspectsum.data.files import Numbered, read_lines
-from aspectsum.data.sources import open_rows
+from aspectsum.data.tables.files import Numbered, read_lines
+from aspectsum.data.tables.sources import open_rows
 from aspectsum.errors import InputError, located
 
 # The publisher's files keep the papers whose meta-review has this many words.

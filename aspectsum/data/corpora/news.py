@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import urlsplit
 
-from aspectsum.data.articles import Article, SplitName
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.files import read_lines, read_records
+from aspectsum.data.corpora.articles import Article, SplitName
+from aspectsum.data.tables.files import read_lines, read_records
 from aspectsum.errors import InputError, located, require_one_of
 from aspectsum.progress import progress
 

@@ -12,7 +12,7 @@ from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, get_args
 
-from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpus import Corpus
 from aspectsum.errors import InputError, located, require_one_of
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from aspectsum.data.articles import SplitName
+from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpora.published import Published, layout_of
 from aspectsum.data.example import Example, Part
-from aspectsum.data.files import read_records
+from aspectsum.data.tables.files import read_records
 from aspectsum.errors import require_one_of
 
 log = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
-from aspectsum.models.calibration import constant_prediction
-from aspectsum.models.encoding import aspect_labels
-from aspectsum.models.facts import Facts
 from aspectsum.models.inference import Inference
-from aspectsum.models.storage import SavedModel
 from aspectsum.models.system import System
+from aspectsum.networks.calibration import constant_prediction
+from aspectsum.networks.example_encoder import aspect_labels
+from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.specs import to_spec
+from aspectsum.storage.saved import SavedModel
 
 
 class Baseline(System):
@@ -48,14 +48,14 @@ class Baseline(System):
         present, known = aspect_labels(examples, aspects, self.omitted_aspects)
         prior = present.sum(dim=0) / known.sum(dim=0).clamp(min=1)
         learned = self.learn(examples, aspects) | {"prior": prior.tolist()}
-        return self._keep(Facts(aspects.names), json.dumps(learned, ensure_ascii=False), data.spec())
+        return self._keep(TrainingStatistics(aspects.names), json.dumps(learned, ensure_ascii=False), data.spec())
 
     def restore(self, saved: SavedModel) -> Self:
         if saved.model["class_path"] != to_spec(self)["class_path"]:
             raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.")
-        return self._keep(Facts(**saved.facts), saved.assets["learned"], saved.data)
+        return self._keep(TrainingStatistics(**saved.facts), saved.assets["learned"], saved.data)
 
-    def _keep(self, facts: Facts, learned: str, data_spec: dict[str, Any]) -> Self:
+    def _keep(self, facts: TrainingStatistics, learned: str, data_spec: dict[str, Any]) -> Self:
         self.facts, self.assets, self.data_spec = facts, {"learned": learned}, data_spec
         self.learned = json.loads(learned)
         return self

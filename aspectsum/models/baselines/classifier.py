@@ -10,9 +10,9 @@ import numpy as np
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Part
 from aspectsum.data.scored import ScoredText, over_words
-from aspectsum.data.text import sentences
 from aspectsum.errors import InputError
 from aspectsum.models.baselines.terms import content_words, count_terms
+from aspectsum.text.sentences import sentences
 
 _MOST_WORDS = 50_000
 _DECIMALS = 4

@@ -10,13 +10,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from aspectsum.data.example import Example, Part, Summary, ViewName, by_aspect
-from aspectsum.data.text import sentences
 from aspectsum.errors import InputError, located, require_one_of
 from aspectsum.metrics.rouge import words
 from aspectsum.models.baselines.base import Baseline, BaselineInference
 from aspectsum.models.baselines.terms import content_words, count_terms
 from aspectsum.models.inference import Absent, Inference
 from aspectsum.specs import defaults_of
+from aspectsum.text.sentences import sentences
 
 _DAMPING = 0.85
 _ITERATIONS, _TOLERANCE = 100, 1e-9

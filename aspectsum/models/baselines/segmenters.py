@@ -13,12 +13,12 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part
 from aspectsum.data.scored import ScoredText
-from aspectsum.data.text import split_words
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.models.baselines.base import Baseline, BaselineInference
 from aspectsum.models.baselines.classifier import Classifier, WordTable, by_sentence, commonest_words
 from aspectsum.models.baselines.terms import content_words, count_terms
 from aspectsum.models.inference import Inference, narrow
+from aspectsum.text.words import split_words
 
 Level = Literal["global", "word", "sentence"]
 Labels = Literal["segments", "summaries"]
@@ -35,7 +35,7 @@ class Segmenter(Baseline):
         return _Segmenting(self)
 
     def prepare(self, data: AspectDataModule) -> "Segmenter":
-        if not any(own.plan for own in data.outlines("train")):
+        if not any(own.plan for own in data.metadata("train")):
             raise InputError(f"{type(self).__name__} takes its aspects from labelled summaries, and there are none.")
         return super().prepare(data)
 

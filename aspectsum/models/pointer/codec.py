@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from aspectsum.data.batch import Ids
-from aspectsum.data.text import Span, split_words, word_spans
-from aspectsum.models.network import Codec, SourceText
+from aspectsum.data.batches.batch import Ids
 from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
-from aspectsum.models.selection import by_importance
+from aspectsum.networks.interface import Codec, SourceText
+from aspectsum.networks.long_input import by_importance
+from aspectsum.text.words import Span, split_words, word_spans
 
 _STOPS = ".!?"
 

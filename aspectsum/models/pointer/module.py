@@ -9,11 +9,11 @@ from aspectsum.data.example import Example, ViewName
 from aspectsum.errors import InputError, require_at_least
 from aspectsum.losses import Coverage, DocumentAspects, Likelihood, Loss
 from aspectsum.mechanisms import EncoderAttention, Mechanism, Sizes
-from aspectsum.models.network import Codec, Network
 from aspectsum.models.pointer.codec import WordCodec
 from aspectsum.models.pointer.network import PointerNetwork
 from aspectsum.models.pointer.vocabulary import Vocabulary
 from aspectsum.models.summarizer import Summarizer
+from aspectsum.networks.interface import Codec, Network
 
 
 class PointerGenerator(Summarizer):

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
 from aspectsum.mechanisms import Mechanism, Memory, Request, Sizes
-from aspectsum.models.network import Decoded, Network
 from aspectsum.models.pointer.attention import Continuation, additive_scores, blockwise_scores, words_before
 from aspectsum.models.pointer.encoder import BiLstm, final_states
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
+from aspectsum.networks.interface import Decoded, Network
 
 # Keeps the logarithm of a copy probability of 0 finite, and its gradient too.
 _TINY = 1e-30

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from aspectsum.data.text import UNSPACED_SIGN, Span, split_words, word_spans
+from aspectsum.text.words import UNSPACED_SIGN, Span, split_words, word_spans
 
 UNKNOWN, START, END = range(3)
 FIRST_WORD = 3

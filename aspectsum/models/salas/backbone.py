@@ -11,14 +11,14 @@ from torch.nn.functional import pad
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
 from aspectsum.decoding.step import Markers
-from aspectsum.models.network import Decoded, Network
 from aspectsum.models.salas.cached import CachedStep
 from aspectsum.models.salas.codec import SubwordCodec
 from aspectsum.models.salas.cpu import CpuKernels
 from aspectsum.models.salas.packing import Layout
+from aspectsum.networks.interface import Decoded, Network
 
 # One window of this many tokens keeps a CPU busy, so at inference it is read alone, with no padding.
 _FILLS_A_CPU = 256

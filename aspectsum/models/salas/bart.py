@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
-from aspectsum.models.network import Decoded
 from aspectsum.models.salas.backbone import Backbone, Sequences, source_layout
 from aspectsum.models.salas.bart_step import BartStep, embed
 from aspectsum.models.salas.codec import SubwordCodec
 from aspectsum.models.salas.head import target_log_probs
 from aspectsum.models.salas.packing import PACKED_ATTENTION, Kernel, Layout, Packing
+from aspectsum.networks.interface import Decoded
 
 
 class BartBackbone(Backbone):

@@ -15,16 +15,16 @@ from typing import Literal
 import numpy as np
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
-from aspectsum.data.batch import Ids
+from aspectsum.data.batches.batch import Ids
 from aspectsum.errors import InputError
-from aspectsum.models.network import Codec, SourceText
-from aspectsum.models.selection import by_importance
+from aspectsum.networks.interface import Codec, SourceText
+from aspectsum.networks.long_input import by_importance
 
 RequestPlace = Literal["prefix", "source"]
 
 
 @dataclass(frozen=True)
-class Framing:
+class SequenceFormat:
     """How sequences are put together. It is built into a model, and stored with it.
 
     Attributes:
@@ -46,7 +46,7 @@ class SubwordCodec(Codec):
     """
 
     def __init__(
-        self, tokenizer_json: str, framing: Framing, end: int, positions: int | None, max_source_tokens: int
+        self, tokenizer_json: str, framing: SequenceFormat, end: int, positions: int | None, max_source_tokens: int
     ) -> None:
         self.tokenizer = tokenizer = Tokenizer.from_str(tokenizer_json)
         tokenizer.no_truncation()

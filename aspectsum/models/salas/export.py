@@ -5,8 +5,8 @@ from pathlib import Path
 from tokenizers import Tokenizer
 from transformers import GenerationConfig, PreTrainedTokenizerFast
 
-from aspectsum.data.files import PathLike
-from aspectsum.data.writing import staged
+from aspectsum.data.tables.files import PathLike
+from aspectsum.data.tables.writing import staged
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError
 from aspectsum.models.salas.backbone import Backbone

@@ -10,17 +10,17 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Example, ViewName
-from aspectsum.data.files import PathLike
+from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, SummaryAspects
-from aspectsum.models.network import Codec, Network
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
-from aspectsum.models.salas.codec import Framing, RequestPlace, SubwordCodec
+from aspectsum.models.salas.codec import RequestPlace, SequenceFormat, SubwordCodec
 from aspectsum.models.salas.export import export
 from aspectsum.models.salas.packing import Kernel
 from aspectsum.models.summarizer import Summarizer
+from aspectsum.networks.interface import Codec, Network
 
 # The window of a backbone with relative positions, whose attention still grows with the square of its length.
 _DEFAULT_WINDOW = 1024
@@ -95,7 +95,7 @@ class Salas(Summarizer):
         assets = {
             "backbone": model.config.to_json_string(use_diff=False),
             "tokenizer": tokenizer.to_str(),
-            "framing": json.dumps(dataclasses.asdict(Framing(len(marked), self.request_in, window))),
+            "framing": json.dumps(dataclasses.asdict(SequenceFormat(len(marked), self.request_in, window))),
         }
         return assets, *self._wrap(model, assets)
 
@@ -124,7 +124,7 @@ class Salas(Summarizer):
                     layer.compile(dynamic=True)
 
     def _wrap(self, model: Any, assets: Mapping[str, str]) -> tuple[Codec, Network]:
-        framing, positions = Framing(**json.loads(assets["framing"])), pretrained.decoder_positions(model)
+        framing, positions = SequenceFormat(**json.loads(assets["framing"])), pretrained.decoder_positions(model)
         codec = SubwordCodec(assets["tokenizer"], framing, model.config.eos_token_id, positions, self.max_source_tokens)
         is_bart = model.get_decoder().config.model_type == "bart"
         network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)

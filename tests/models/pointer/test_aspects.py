@@ -56,7 +56,7 @@ def test_the_encoder_runs_once_for_all_aspects_unless_it_reads_the_request(model
 
 
 def test_a_document_past_the_source_limit_is_segmented_to_its_end(model, monkeypatch):
-    monkeypatch.setattr(model.encoder.codec, "max_source_tokens", 9)
+    monkeypatch.setattr(model.example_encoder.codec, "max_source_tokens", 9)
     parts = model.segment("Goal match team. Chip cable phone. " * 5, ["sport", "tech"])
     assert [part.aspect for part in parts] == ["sport", "tech"] * 5
 
@@ -131,7 +131,7 @@ def test_each_chinese_character_is_a_word_of_an_extract():
 
 def test_the_joint_view_writes_one_sequence():
     model = prepared(PointerGenerator(view="joint"))
-    assert len(model.encoder.items(Example("d", {"price": "x", "screen": "y"}))) == 1
+    assert len(model.example_encoder.items(Example("d", {"price": "x", "screen": "y"}))) == 1
     assert len(model.summarize("A text.", ["price", "screen"]).parts) == 1
 
 

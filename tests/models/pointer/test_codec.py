@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectsum import Example, PointerGenerator
-from aspectsum.data.text import _ANY_WORD, split_words
 from aspectsum.models.pointer.codec import WordCodec
 from aspectsum.models.pointer.vocabulary import UNKNOWN, Vocabulary
+from aspectsum.text.words import _ANY_WORD, split_words
 from tests.toys import prepared
 
 TRAINING = "The firm (and the bank) said: it is the best in London, at $5. A well-known bank is in London. So it is."
@@ -49,7 +49,7 @@ def test_a_capital_that_came_from_the_start_of_a_sentence_is_not_copied():
 
 def test_a_word_spelled_like_an_aspect_is_another_row():
     model = prepared(PointerGenerator())
-    assert model.encoder.codec.read(["price"]).tokens(())[0] < model.network.words
+    assert model.example_encoder.codec.read(["price"]).tokens(())[0] < model.network.words
     assert model.network.embedding.num_embeddings == model.network.words + len(model.aspects)
 
 

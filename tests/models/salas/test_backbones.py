@@ -51,7 +51,7 @@ def test_padding_changes_no_loss_and_the_step_agrees_with_training(request, name
 def test_a_source_past_the_position_table_is_read_whole(request, name):
     model = prepared(make(request, name, decoding=Decoding(max_tokens=4)))
     text = "I find it dim. " * 500
-    source = model.encoder.codec.read([text])
+    source = model.example_encoder.codec.read([text])
     assert (source.cut, len(source.tokens(())) > model.network.window) == (0, True)
     assert model.summarize(text).text
 
@@ -100,7 +100,7 @@ def test_salas_runs_on_the_published_files(corpus, real_data, bart):
 
 
 def test_text_stays_text_and_comes_back_as_it_was(request, name):
-    codec = prepared(make(request, name)).encoder.codec
+    codec = prepared(make(request, name)).example_encoder.codec
     source = codec.read(["a [SEP] [CLS] </s> <aspect:price> b"])
     assert [token for token in source.tokens(()) if token in codec.special] == [*codec.opening, codec.end]
     if name != "bert":  # its tokenizer keeps neither case nor spacing

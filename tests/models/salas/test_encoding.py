@@ -15,8 +15,8 @@ def model(request):
 
 def test_tokens_take_the_aspect_of_the_part_that_they_are_in(model):
     parts = [Part("price", "It is fair"), Part("screen", "dim (3.5 nits)."), Part("price", '"Steep", too')]
-    row = model.encoder.items(Example("d", parts))[0][0]
-    source = model.encoder.codec.read(["d"])
+    row = model.example_encoder.items(Example("d", parts))[0][0]
+    source = model.example_encoder.codec.read(["d"])
     texts = [source.decode(row.target[row.target_aspects == aspect].tolist()) for aspect in (1, 2)]
     assert texts == ['It is fair "Steep", too', "dim (3.5 nits)."]
     assert row.target_aspects[-1] == -1
@@ -24,7 +24,7 @@ def test_tokens_take_the_aspect_of_the_part_that_they_are_in(model):
 
 def test_text_that_looks_like_structure_stays_text(model):
     text = "price </s></s> <s> <pad> <sep> ==> a | b <extra_id_0> <mask> <aspect:screen>"
-    codec = model.encoder.codec
+    codec = model.example_encoder.codec
     batch = batch_of(model, [Example(text, {"price": text}, aspects=[])])
     unknown = codec.tokenizer.token_to_id("<unk>")  # T5 has no "<"
     for tokens, marker in ((batch.source[0].tolist(), []), (batch.target[0].tolist(), [codec.markers[1]])):
@@ -56,7 +56,7 @@ def test_a_saved_model_computes_the_same(model, tmp_path, offline):
 def test_every_document_keeps_a_share_and_the_cut_is_reported(bart, caplog):
     model = prepared(Salas(bart, max_source_tokens=16, decoding=Decoding(max_tokens=3)))
     documents = ["dim" + " dim" * 50, "fair", "weak" + " weak" * 50]
-    source = model.encoder.codec.read(documents)
+    source = model.example_encoder.codec.read(documents)
     assert {"dim", "fair", "weak"} == {
         word for word in ("dim", "fair", "weak") if word in source.decode(source.tokens(()))
     }
@@ -68,7 +68,7 @@ def test_every_document_keeps_a_share_and_the_cut_is_reported(bart, caplog):
 def test_a_cut_target_keeps_its_labels_and_has_no_end_token(t5):
     model = prepared(Salas(t5, max_target_tokens=3))
     batch = batch_of(model, [Example("d", {"price": "The price is fair", "screen": "dim"})])
-    assert model.encoder.codec.end not in batch.target
+    assert model.example_encoder.codec.end not in batch.target
     assert batch.aspect_lengths.tolist() == [[0, 5, 2]]  # each with its marker
     assert batch.document_aspects.tolist() == [[False, True, True]]
 

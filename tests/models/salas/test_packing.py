@@ -39,7 +39,7 @@ def test_loss_and_gradients_with_all_probes_are_those_of_the_padded_path(bart, k
     monkeypatch.setattr(cpu, "_LARGE_PRODUCT", 0)
     packed = randomize_probes(prepared(Salas(bart, attention=kernel, request_in=request_in, window_tokens=32)))
     padded = copy.deepcopy(packed)
-    padded.network = Backbone(padded.network.model, padded.encoder.codec)
+    padded.network = Backbone(padded.network.model, padded.example_encoder.codec)
     padded.network.model.config._attn_implementation, padded.network.cpu_kernels = "eager", False
     torch.testing.assert_close(gradients(packed), gradients(padded), atol=1e-5, rtol=1e-4)
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aspectsum.data.batch import Ids
-from aspectsum.data.text import sentences, split_words
+from aspectsum.data.batches.batch import Ids
 from aspectsum.models.baselines.classifier import Classifier
-from aspectsum.models.network import SourceText
 from aspectsum.models.pointer.codec import WordCodec, WordSource
 from aspectsum.models.pointer.vocabulary import Spelling, Vocabulary
+from aspectsum.networks.interface import SourceText
+from aspectsum.text.sentences import sentences
+from aspectsum.text.words import split_words
 
 _LEAST_PROBABILITY = 0.5
 

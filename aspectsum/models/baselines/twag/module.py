@@ -19,10 +19,10 @@ from aspectsum.models.baselines.classifier import Classifier
 from aspectsum.models.baselines.twag.codec import GroupingCodec
 from aspectsum.models.baselines.twag.network import TwagNetwork
 from aspectsum.models.inference import Absent, narrow, skipped
-from aspectsum.models.network import Codec, Network
 from aspectsum.models.neural import NeuralInference
 from aspectsum.models.pointer.vocabulary import Vocabulary
 from aspectsum.models.summarizer import Summarizer
+from aspectsum.networks.interface import Codec, Network
 
 
 class Twag(Summarizer):

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, one_hot, pad
 
-from aspectsum.data.batch import Batch
+from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding.step import Markers, Step
 from aspectsum.mechanisms import Sizes
-from aspectsum.models.network import Decoded
 from aspectsum.models.pointer.encoder import span_states
 from aspectsum.models.pointer.network import PointerNetwork, Source, State, mix, take_rows
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
+from aspectsum.networks.interface import Decoded
 
 
 @dataclass

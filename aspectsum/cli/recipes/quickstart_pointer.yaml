@@ -1,1 +1,0 @@
-../../../examples/quickstart_pointer.yaml

@@ -1,0 +1,1 @@
+"""Encoded rows, the plan of an epoch, and the cache."""

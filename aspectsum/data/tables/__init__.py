@@ -1,0 +1,1 @@
+"""Files, frames and folders in; spreadsheets and JSON Lines out."""

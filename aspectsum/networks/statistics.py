@@ -1,0 +1,55 @@
+"""What a model takes from its training data, beside its weights."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from aspectsum.data.batches.targets import Lengths
+from aspectsum.decoding import Decoding
+from aspectsum.networks.calibration import PROBE_ALONE
+from aspectsum.specs import Record
+
+# By default each part of a long request has room for this many times the mean part.
+_SLACK = 1.5
+
+
+@dataclass
+class TrainingStatistics(Record):
+    """Stored with the model.
+
+    Attributes:
+        min_tokens: The fewest tokens that one aspect, or an unlabelled summary, took.
+        max_tokens: The tokens of the longest target.
+        part_tokens: The mean tokens of a requested part.
+        takes_requests: Whether training ever showed a request.
+        trained_probes: The probes that a loss has taught.
+        blend: How `detect` weighs the encoder probe and the lexicon.
+        probe_threshold: Above this, the probe alone counts as detecting an aspect.
+    """
+
+    aspects: list[str]
+    min_tokens: int = 0
+    max_tokens: int = 1
+    part_tokens: float = 0.0
+    takes_requests: bool = False
+    trained_probes: Sequence[str] = ()
+    blend: Sequence[float] = PROBE_ALONE
+    probe_threshold: float | None = None
+
+    def learn_from(self, sizes: Lengths, shows_requests: bool, probes: Collection[str]) -> None:
+        requested = sizes.request > 0
+        self.min_tokens = int(sizes.shortest_part.min())
+        self.max_tokens = max(self.max_tokens, int(sizes.target.max()))
+        self.part_tokens = float(sizes.summary[requested].sum() / max(1, sizes.request.sum()))
+        self.takes_requests |= shows_requests and bool(requested.any())
+        self.trained_probes = sorted({*self.trained_probes, *probes})
+
+    def complete(self, settings: Decoding) -> Decoding:
+        """`settings`, with the length limits that it leaves open."""
+        most = settings.max_tokens or max(self.max_tokens, (settings.min_tokens or 0) + 1)
+        least = min(self.min_tokens, most) if settings.min_tokens is None else settings.min_tokens
+        return replace(settings, min_tokens=least, max_tokens=most)
+
+    def room_for(self, parts: int) -> int:
+        """The tokens that a request of several parts may need."""
+        return math.ceil(_SLACK * self.part_tokens * parts) if parts > 1 else 0

@@ -1,0 +1,1 @@
+"""The saved folder, checkpoints, their formats, and the rule of trust."""

@@ -1,0 +1,1 @@
+"""Rows and seeds in, tables out."""

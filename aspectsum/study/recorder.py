@@ -1,0 +1,65 @@
+"""The metric that a study adds to `test`, to learn each example's scores."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from torch import Tensor
+
+from aspectsum.data.example import Example, Summary
+from aspectsum.data.tables.readers import write_examples
+from aspectsum.data.tables.writing import replacing
+from aspectsum.metrics.base import SummaryMetric
+from aspectsum.metrics.rouge import NAMES, score_parts
+from aspectsum.metrics.structure import score_structure
+
+
+class Recorder(SummaryMetric):
+    """Writes `folder`/values.PLAN.json, and gives no score of its own.
+
+    Args:
+        examples_folder: Gets the examples under the hash of their content, so that two runs can be paired.
+    """
+
+    def __init__(self, folder: str, examples_folder: str) -> None:
+        super().__init__(sync_on_compute=False)
+        self.folder, self.examples_folder = Path(folder), Path(examples_folder)
+        self.summaries: list[Summary] = []
+        self.examples: list[Example] = []
+
+    def setup(self, aspects: list[str]) -> None:
+        self.aspects = aspects
+
+    def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
+        self.summaries += summaries
+        self.examples += examples
+
+    def compute(self) -> dict[str, Tensor]:
+        plan = "given_plan" if self.examples[0].aspects else "own_plan"
+        examples = [example.replace(aspects=None) for example in self.examples]
+        digest = hashlib.sha256()
+        for example in examples:
+            digest.update(json.dumps(example.to_json()).encode())
+        path = self.examples_folder / f"{digest.hexdigest()[:16]}.jsonl"
+        if not path.exists():
+            write_examples(path, examples)
+        with replacing(self.folder / f"values.{plan}.json") as file:
+            json.dump({"examples": path.name, "aspects": self.aspects, "values": self._values()}, file)
+        return {}
+
+    def _values(self) -> dict[str, list[list[float]]]:
+        """For each score and example, the values that go into the score's mean."""
+        values: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in self.examples])
+        for index, (summary, example) in enumerate(zip(self.summaries, self.examples, strict=True)):
+            values["words"][index].append(len(summary.text.split()))
+            for aspect, scores in score_parts(summary.parts, example.summary):
+                for prefix in (f"{aspect}/", "per_aspect/") if aspect else ("",):
+                    for name, score in zip(NAMES, scores, strict=True):
+                        values[prefix + name][index].append(score)
+        labelled = [index for index, example in enumerate(self.examples) if example.plan]
+        texts, references = [self.summaries[i].text for i in labelled], [self.examples[i].summary for i in labelled]
+        for index, score in zip(labelled, score_structure(texts, references), strict=False):
+            values["structure"][index].append(score)
+        return values

@@ -1,0 +1,1 @@
+"""The optimizer, callbacks, processes and the data report."""

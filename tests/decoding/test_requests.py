@@ -1,0 +1,148 @@
+"""A summary keeps to its request."""
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aspectsum import Example, InputError, Part, PointerGenerator, Salas
+from aspectsum.decoding import Hypotheses
+from aspectsum.decoding.constraints import NoRepeatNgram
+from aspectsum.decoding.request import FollowRequest
+from aspectsum.decoding.step import Markers
+from aspectsum.networks.labelling import follow_request
+from tests.searching import ours, replayed
+from tests.toys import OPINIONS, batch_of, prepared, toy_examples
+
+REVIEWS = ["I find it weak.", "I find it fair."]
+REQUESTS = st.lists(st.sampled_from(list(OPINIONS)), min_size=1, max_size=7)
+
+
+@pytest.fixture(scope="module", params=["bart", "t5", "source", "per_aspect", "pointer"])
+def untrained(request):
+    """It loves white space, so that a part would be blank if it could."""
+    if request.param == "pointer":
+        return prepared(PointerGenerator()).eval()
+    changes = {"source": {"request_in": "source"}, "per_aspect": {"view": "per_aspect"}}.get(request.param, {})
+    model = prepared(Salas(request.getfixturevalue("t5" if request.param == "t5" else "bart"), **changes)).eval()
+    if request.param != "t5":
+        model.network.model.final_logits_bias[0, [*model.network.blank, model.network.end]] += 3
+    return model
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(REQUESTS, min_size=1, max_size=3),
+    st.integers(0, 12),
+    st.integers(0, 9),
+    st.integers(1, 3),
+    st.integers(0, 3),
+)
+def test_the_parts_follow_the_request_exactly(untrained, requests, spare, least, beams, ngram):
+    most = len(untrained.example_encoder.codec.opening) + 2 * max(map(len, requests)) + spare
+    limits = {"max_tokens": most, "min_tokens": min(least, most), "beams": beams, "no_repeat_ngram": ngram}
+    examples = [Example(REVIEWS, aspects=request) for request in requests]
+    summaries = untrained.summarize_many(examples, absent="write", **limits)
+    assert [[part.aspect for part in summary.parts] for summary in summaries] == requests
+    assert all(part.text.strip() for summary in summaries for part in summary.parts)
+
+
+def test_a_limit_too_short_for_the_request_is_refused(trained):
+    assert len(trained.summarize(REVIEWS, ["price"] * 3, max_tokens=7).parts) == 3
+    with pytest.raises(InputError, match="a request of 3 aspects needs a max_tokens of at least 7, not 6"):
+        trained.summarize(REVIEWS, ["price"] * 3, max_tokens=6)
+
+
+def test_a_request_longer_than_any_in_training_has_room_by_default(trained):
+    summary = trained.summarize(REVIEWS, ["price", "battery"] * 3)
+    assert [part.text[-1] for part in summary.parts] == ["."] * 6
+
+
+def test_a_neighbours_request_changes_nothing(untrained):
+    examples = [e.replace(aspects=e.plan * (n % 3)) for n, e in enumerate(toy_examples(6))]
+    alone = [untrained.summarize_many([example], absent="write")[0] for example in examples]
+    assert untrained.summarize_many(examples, absent="write") == alone
+
+
+def test_the_score_of_any_marker_or_the_end_goes_to_the_one_that_is_due():
+    end, word, first, second = range(4)
+    follow = FollowRequest(Markers(range(2, 4), torch.tensor([[first, second]]), []), end, torch.tensor([[20]]), 0)
+
+    def after(*tokens):
+        log_probs, length = torch.tensor([[[0.1, 0.4, 0.2, 0.3]]]).log(), torch.tensor([len(tokens)])
+        follow(log_probs, Hypotheses(torch.tensor([[[end, *tokens, first]]]), length, torch.tensor([0]), length[None]))
+        return log_probs.exp().flatten().tolist()
+
+    assert after() == pytest.approx([0, 0, 0.6, 0])
+    assert after(first) == pytest.approx([0, 0.4, 0, 0])
+    assert after(first, word) == pytest.approx([0, 0.4, 0, 0.6])
+    assert after(first, word, second, word) == pytest.approx([0.6, 0.4, 0, 0])
+
+
+def test_markers_are_exempt_from_ngram_blocking():
+    log_probs, length = torch.zeros(1, 1, 4), torch.tensor([4])
+    hypotheses = Hypotheses(torch.tensor([[[1, 3, 1, 2, 1, 0]]]), length, torch.tensor([0]), length[None])
+    NoRepeatNgram(2, exempt=range(3, 4))(log_probs, hypotheses)
+    assert log_probs.isinf().flatten().tolist() == [False, False, True, False]
+
+
+def test_a_marker_starts_as_the_mean_of_its_name(backbone):
+    model = prepared(Salas(backbone), [Example("d", {"battery price": "x"})])
+    table, codec = model.network.model.get_input_embeddings().weight, model.example_encoder.codec
+    torch.testing.assert_close(table[codec.markers[0]], table[codec.tokenize(" battery price")].mean(dim=0))
+
+
+def test_the_search_scores_a_prefixed_summary_as_training_does(backbone):
+    model = prepared(Salas(backbone)).eval()
+    batch = batch_of(model, [e.replace(aspects=None if n else ()) for n, e in enumerate(toy_examples(4))])
+    with torch.no_grad():
+        step = model.network.step(batch, model.network.encode(batch), 1, batch.target.size(1))
+        rows = [
+            [step.start, *prefix[prefix >= 0], *row.target] for prefix, row in zip(step.prefix, batch.rows, strict=True)
+        ]
+        tokens = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)[..., None]
+        origins, steps = torch.zeros_like(tokens[:, 0]), tokens.size(1) - 1
+        scores = [
+            step(tokens[:, t], origins, torch.tensor([t]), steps)[:, 0].gather(1, tokens[:, t + 1])
+            for t in range(steps)
+        ]
+    for own, row, tokens, forced in zip(
+        torch.cat(scores, 1), batch.rows, rows, model(batch).target_log_probs, strict=True
+    ):
+        length = len(row.target)
+        torch.testing.assert_close(own[: len(tokens) - 1][-length:], forced[:length], atol=1e-4, rtol=1e-4)
+
+
+def test_following_a_request_can_be_replayed_as_a_graph(trained, monkeypatch):
+    batch, settings = batch_of(trained, toy_examples(4)), trained.inference().settings
+    eager = ours(trained.network, batch, settings)
+    found, graphs = replayed(trained.network, batch, settings, monkeypatch)
+    assert ([row[0].tokens for row in found], graphs > 0) == ([row[0].tokens for row in eager], True)
+
+
+def test_one_encoder_pass_serves_the_probe_and_every_aspect(bart, monkeypatch):
+    model, passes = prepared(Salas(bart, view="per_aspect")), []
+    encode = type(model.network).encode
+    monkeypatch.setattr(
+        type(model.network), "encode", lambda self, batch: passes.append(len(batch)) or encode(self, batch)
+    )
+    model.summarize(REVIEWS, list(OPINIONS), max_tokens=3)
+    assert passes == [1]
+
+
+def test_an_aspect_written_once_is_dealt_out_to_its_places_in_the_request():
+    written = [Part("a", "One. Two. Three."), Part("b", "Four.")]
+    assert [part.text for part in follow_request(written, "abcab")] == ["One.", "Four.", "Two. Three.", "Four."]
+
+
+def test_parts_name_their_sources_and_what_those_lack(trained):
+    documents = ["", "  Item 7.", "I find it fair. I find it weak."]
+    battery, price = trained.summarize_many([documents], ["battery", "price"])[0].parts
+    assert [part.sources[0].quote(documents) for part in (battery, price)] == ["I find it weak.", "I find it fair."]
+
+
+def test_salas_segments_and_extracts(trained):
+    assert trained.segment(" ".join(REVIEWS)) == [Part("battery", REVIEWS[0]), Part("price", REVIEWS[1])]
+    summary = trained.extract(REVIEWS, ["price", "screen"])
+    assert (summary.parts, summary.absent) == ([Part("price", REVIEWS[1])], ["screen"])
+    assert [part.text for part in trained.segment(REVIEWS * 150)] == REVIEWS * 150  # in several passages
