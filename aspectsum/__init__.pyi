@@ -11,6 +11,7 @@ from .data.example import Citation as Citation
 from .data.example import Example as Example
 from .data.example import Part as Part
 from .data.example import Summary as Summary
+from .data.example import Tag as Tag
 from .data.tables.readers import read_examples as read_examples
 from .decoding.settings import Decoding as Decoding
 from .errors import InputError as InputError

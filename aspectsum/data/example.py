@@ -2,9 +2,10 @@
 
 import copy
 import html
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from aspectsum.data.limits import check_plan, check_record, check_request
 from aspectsum.errors import InputError
@@ -12,6 +13,10 @@ from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import lower_keys, printable, whole_characters
 
 ViewName = Literal["joint", "per_aspect"]
+Polarity = Literal["positive", "negative", "neutral"]
+
+#: The fields of a Part that count documents.
+COUNTS = ("mentions", "positive", "negative")
 
 
 class Citation(NamedTuple):
@@ -25,6 +30,29 @@ class Citation(NamedTuple):
         return (documents if isinstance(documents, str) else documents[self.document])[self.start : self.end]
 
 
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A sentence or a clause of the source, with what it is about.
+
+    Attributes:
+        aspects: It may have several, or none.
+        polarity: None where it was not classified.
+    """
+
+    text: str
+    aspects: tuple[str, ...]
+    polarity: Polarity | None
+    source: Citation
+
+    def to_json(self) -> dict[str, Any]:
+        source = self.source._asdict()
+        return {"text": self.text, "aspects": list(self.aspects), "polarity": self.polarity, "source": source}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        return cls(record["text"], tuple(record["aspects"]), record["polarity"], Citation(**record["source"]))
+
+
 @dataclass
 class Part:
     """A stretch of text about one aspect.
@@ -34,6 +62,9 @@ class Part:
         alternatives: Other reference texts that are as good as `text`.
         sources: In a model's output, the source sentences that each of its sentences draws on most.
         unsupported: In a model's output, its numbers and names that the documents lack.
+        is_quotation: Whether the text is copied from the source word for word.
+        mentions, positive, negative: How many documents speak of the aspect, praise it and fault it. None from a
+            model that does not count.
     """
 
     aspect: str | None
@@ -41,6 +72,15 @@ class Part:
     alternatives: tuple[str, ...] = field(default=(), repr=False)
     sources: tuple[Citation, ...] = field(default=(), compare=False, repr=False)
     unsupported: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    is_quotation: bool = field(default=False, compare=False, repr=False)
+    mentions: int | None = field(default=None, compare=False, repr=False)
+    positive: int | None = field(default=None, compare=False, repr=False)
+    negative: int | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Those of `mentions`, `positive` and `negative` that are known."""
+        return {name: count for name in COUNTS if (count := getattr(self, name)) is not None}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -58,6 +98,10 @@ class Summary:
         id: The id of the example that it summarizes.
         score: The length-penalized log-probability that the search gave it.
         alternatives: The next best summaries, if `n_best` asked for them.
+        tags: From a model that counts, every sentence or clause of the input.
+        other_share: The share of the input's text that is about no aspect, from 0 to 1.
+        other_topics: What that text is about.
+        error: Why the input could not be summarized.
     """
 
     parts: list[Part]
@@ -65,6 +109,10 @@ class Summary:
     id: str = ""
     score: float | None = field(default=None, compare=False)
     alternatives: list["Summary"] = field(default_factory=list)
+    tags: tuple[Tag, ...] = field(default=(), compare=False)
+    other_share: float | None = field(default=None, compare=False)
+    other_topics: tuple[str, ...] = field(default=(), compare=False)
+    error: str | None = None
 
     @property
     def text(self) -> str:
@@ -91,25 +139,56 @@ class Summary:
         """A label, a text and a warning."""
         for part in self.parts:
             flag = f" [not in the source: {', '.join(part.unsupported)}]" if part.unsupported else ""
-            yield part.aspect or "", part.text, flag
+            counts = ", ".join(f"{count} {name}" for name, count in part.counts.items())
+            counts = re.sub(r"^1 mentions", "1 mention", counts)
+            yield (part.aspect or "") + (f" ({counts})" if counts else ""), part.text, flag
         if self.absent:
             yield "Not in the documents", ", ".join(self.absent), ""
+        if self.other_share:
+            topics = f" ({', '.join(self.other_topics)})" if self.other_topics else ""
+            yield "Under no aspect", f"{self.other_share:.0%} of the text{topics}", ""
+        if self.error:
+            yield "Not summarized", self.error, ""
 
     def to_json(self) -> dict[str, Any]:
+        """The keys after `score` are there only where they apply."""
         parts = [
-            part.to_json() | {"sources": [one._asdict() for one in part.sources], "unsupported": list(part.unsupported)}
+            part.to_json()
+            | {"sources": [source._asdict() for source in part.sources], "unsupported": list(part.unsupported)}
+            | ({"is_quotation": True} if part.is_quotation else {})
+            | part.counts
             for part in self.parts
         ]
-        record: dict[str, Any] = {
-            "id": self.id,
-            "text": self.text,
-            "parts": parts,
-            "absent": self.absent,
-            "score": self.score,
+        optional = {
+            "alternatives": [other.to_json() for other in self.alternatives],
+            "other_share": self.other_share,
+            "other_topics": list(self.other_topics),
+            "tags": [tag.to_json() for tag in self.tags],
+            "error": self.error,
         }
-        if self.alternatives:
-            record["alternatives"] = [other.to_json() for other in self.alternatives]
-        return record
+        record = {"id": self.id, "text": self.text, "parts": parts, "absent": self.absent, "score": self.score}
+        return record | {key: value for key, value in optional.items() if value not in (None, [])}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "Summary":
+        """What `to_json` wrote."""
+        parts = []
+        for part in record["parts"]:
+            text, *alternatives = [part["text"]] if isinstance(part["text"], str) else part["text"]
+            converted = {
+                "text": text,
+                "alternatives": tuple(alternatives),
+                "sources": tuple(Citation(**source) for source in part["sources"]),
+                "unsupported": tuple(part["unsupported"]),
+            }
+            parts.append(Part(**part | converted))
+        converted = {
+            "parts": parts,
+            "alternatives": [cls.from_json(other) for other in record.get("alternatives", ())],
+            "tags": tuple(map(Tag.from_json, record.get("tags", ()))),
+            "other_topics": tuple(record.get("other_topics", ())),
+        }
+        return cls(**{key: value for key, value in record.items() if key != "text"} | converted)
 
 
 @dataclass(init=False)
@@ -230,7 +309,7 @@ def references(parts: Sequence[Part]) -> Iterator[tuple[Part, ...]]:
     """The whole references that `parts` stand for: the n-th takes each part's n-th text, counting round."""
     texts = [(part.text, *part.alternatives) for part in parts]
     for n in range(max(map(len, texts), default=1)):
-        yield tuple(Part(part.aspect, own[n % len(own)]) for part, own in zip(parts, texts, strict=True))
+        yield tuple(Part(part.aspect, choices[n % len(choices)]) for part, choices in zip(parts, texts, strict=True))
 
 
 def parse_parts(value: Any, key: str) -> list[Part]:
