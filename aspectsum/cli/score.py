@@ -9,15 +9,13 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from aspectsum.cli.options import Parser, add_encoding
 from aspectsum.cli.printing import score_table
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.tables.columns import Columns
 from aspectsum.data.tables.summaries import pair_summaries, read_summaries
 from aspectsum.errors import InputError
-from aspectsum.metrics.rouge import NAMES, report, score_parts
+from aspectsum.metrics.rouge import RougeTotals
 from aspectsum.progress import progress
 
 
@@ -55,10 +53,9 @@ def score_files(
     entries = read_summaries(predictions), read_summaries(references, columns, encoding)
     pairs = pair_summaries(predictions, entries[0], references, entries[1])
     aspects = Aspects.commonest(part.aspect for _, wanted in pairs for part in wanted.parts if part.aspect)
-    sums = {aspect: np.zeros(len(NAMES) + 1) for aspect in [None, *aspects.names]}
+    totals = RougeTotals(aspects=aspects.names)
     for written, wanted in progress(pairs, "Scoring"):
         if not wanted.parts:
             raise InputError(f"{wanted.place}: the reference is empty, but its prediction is not.")
-        for aspect, scores in score_parts(written.parts, wanted.parts):
-            sums[aspect and aspects.spell(aspect)] += (*scores, 1)
-    return report(sums)
+        totals.add(written.parts, wanted.parts)
+    return totals.means()

@@ -1,7 +1,7 @@
 """The interface of a metric."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -18,6 +18,9 @@ class SummaryMetric(Configurable, Metric):
 
     def setup(self, aspects: list[str]) -> None:
         """Make any state that depends on the model's aspects."""
+
+    def follow(self, metrics: Mapping[str, "SummaryMetric"]) -> None:
+        """Take any setting that must agree with one of the model's other metrics."""
 
     @abstractmethod
     def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None: ...

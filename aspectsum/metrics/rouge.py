@@ -1,24 +1,29 @@
-"""Stemmed ROUGE F1 of single summaries, from 0 to 100. This module does not import torch."""
+"""Stemmed ROUGE F1, from 0 to 100. This module does not import torch."""
 
 import functools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, get_args
 
 import numpy as np
 import regex
 from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
-from aspectsum.data.example import Part, by_aspect, join, references
+from aspectsum.data.example import Part, join, references
+from aspectsum.errors import InputError
 from aspectsum.metrics.lcs import lcs_length, union_lcs_hits
 from aspectsum.text.sentences import sentences
+from aspectsum.text.strings import name_key
 from aspectsum.text.words import LETTERS
 
 ROUGE_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"}
 NAMES = tuple(ROUGE_HEADINGS)
 Scores = tuple[float, ...]
+References = Literal["best", "mean"]
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _UNICODE_WORD = regex.compile(LETTERS, regex.V1)
@@ -42,39 +47,72 @@ _NGRAMS = RougeScorer(["rouge1", "rouge2"], tokenizer=_Pretokenized())
 _STEMMER = PorterStemmer()
 
 
-def score_text(prediction: str, alternatives: Iterable[str]) -> Scores:
-    """The scores of NAMES, each the best over the alternative references."""
-    return tuple(map(max, zip(*(_score_pair(prediction, text) for text in alternatives), strict=True)))
+class RougeTotals:
+    """Adds up the ROUGE of summaries, as wholes and for each aspect of their references.
 
+    Args:
+        references: With alternative references, each score is the `best` over them, or their `mean`.
+        aspects: The order and the spelling of the rows. Any other aspect follows, as it is first met.
 
-def score_parts(prediction: Sequence[Part], reference: Sequence[Part]) -> Iterator[tuple[str | None, Scores]]:
-    """The whole summary's scores under None, then those of each aspect of the reference.
-
-    An aspect's are NaN if the prediction has no labels to find it by.
+    Attributes:
+        sums: For the whole summary (None) and for each aspect, the summed scores of NAMES and then their count.
     """
-    yield None, score_text(join(prediction), map(join, references(reference)))
-    written = {aspect and aspect.casefold(): parts for aspect, parts in by_aspect(prediction).items()}
-    for aspect, parts in by_aspect(reference).items():
-        if aspect and None in written:
-            yield aspect, (math.nan,) * len(NAMES)
-        elif aspect:
-            yield aspect, score_text(join(written.get(aspect.casefold(), ())), map(join, references(parts)))
+
+    def __init__(self, references: References = "best", aspects: Sequence[str] = ()) -> None:
+        if references not in get_args(References):
+            raise InputError(f"references must be 'best' or 'mean', not {references!r:.60}.")
+        self.references = references
+        self.sums = {aspect: np.zeros(len(NAMES) + 1) for aspect in [None, *aspects]}
+        self._spellings = {name_key(aspect): aspect for aspect in aspects}
+
+    def add(self, prediction: Sequence[Part], reference: Sequence[Part]) -> dict[str, list[float]]:
+        """Count one summary, and return what it adds to each of the means, by that mean's name."""
+        added: dict[str, list[float]] = {}
+        for aspect, scores in self._score(prediction, reference):
+            self.sums[aspect] = self.sums.get(aspect, 0) + np.array([*scores, 1])
+            for prefix in (f"{aspect}/", "per_aspect/") if aspect else ("",):
+                for name, score in zip(NAMES, scores, strict=True):
+                    added.setdefault(prefix + name, []).append(score)
+        return added
+
+    def means(self) -> dict[str, float]:
+        """By names such as "rouge1", "battery/rouge1" and "battery/count".
+
+        "per_aspect" is the mean over all pairs of an example and an aspect, as the pointer-generator paper reports.
+        """
+        aspects = {f"{aspect}/": row for aspect, row in self.sums.items() if aspect is not None and row[-1]}
+        rows = {"": self.sums[None]}
+        # If some predictions have no labels, those that do would be a biased sample.
+        if aspects and not np.isnan(pooled := np.sum(list(aspects.values()), axis=0)).any():
+            rows |= {"per_aspect/": pooled} | aspects
+        means: dict[str, float] = {}
+        for prefix, (*totals, count) in rows.items():
+            means |= {prefix + name: float(total / count) for name, total in zip(NAMES, totals, strict=True)}
+            means[prefix + "count"] = int(count)
+        return means
+
+    def _score(self, prediction: Sequence[Part], reference: Sequence[Part]) -> Iterator[tuple[str | None, Scores]]:
+        """An aspect's scores are NaN if the prediction has no labels to find it by."""
+
+        def score(written: Sequence[Part], wanted: Sequence[Part]) -> Scores:
+            return score_text(join(written), map(join, references(wanted)), self.references)
+
+        yield None, score(prediction, reference)
+        wanted, written = self._by_aspect(reference), self._by_aspect(prediction)
+        for aspect in filter(None, wanted):
+            yield aspect, (math.nan,) * len(NAMES) if None in written else score(written[aspect], wanted[aspect])
+
+    def _by_aspect(self, parts: Sequence[Part]) -> dict[str | None, list[Part]]:
+        groups: dict[str | None, list[Part]] = defaultdict(list)
+        for part in parts:
+            groups[part.aspect and self._spellings.setdefault(name_key(part.aspect), part.aspect)].append(part)
+        return groups
 
 
-def report(sums: Mapping[str | None, np.ndarray]) -> dict[str, float]:
-    """Means by name, from each row's summed scores followed by their count.
-
-    "per_aspect" is the mean over all pairs of an example and an aspect, as the pointer-generator paper reports.
-    """
-    aspects = {f"{aspect}/": row for aspect, row in sums.items() if aspect is not None and row[-1]}
-    if np.isnan(list(aspects.values())).any():  # the predictions that do have labels would be a biased sample
-        aspects = {}
-    rows = {"": sums[None]} | ({"per_aspect/": np.sum(list(aspects.values()), axis=0)} if aspects else {}) | aspects
-    means: dict[str, float] = {}
-    for prefix, (*totals, count) in rows.items():
-        means |= {prefix + name: float(total / count) for name, total in zip(NAMES, totals, strict=True)}
-        means[prefix + "count"] = int(count)
-    return means
+def score_text(prediction: str, alternatives: Iterable[str], references: References = "best") -> Scores:
+    """The scores of NAMES, each the best or the mean over the alternative references."""
+    columns = zip(*(_score_pair(prediction, text) for text in alternatives), strict=True)
+    return tuple(max(scores) if references == "best" else sum(scores) / len(scores) for scores in columns)
 
 
 def words(text: str, unicode: bool = True) -> list[str]:

@@ -8,36 +8,41 @@ from torch import Tensor
 
 from aspectsum.data.example import Example, Part, Summary, by_aspect, join
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.metrics.rouge import NAMES, report, score_parts, words
+from aspectsum.metrics.rouge import NAMES, References, RougeTotals, words
+from aspectsum.text.words import count_words
 
 
 class Rouge(SummaryMetric):
     """The exact mean of stemmed ROUGE-1, 2, L and Lsum F1, from 0 to 100, overall and for each aspect.
 
     An aspect is scored on the examples whose reference has it. `update` also takes two lists of plain texts.
+
+    Args:
+        references: With alternative references, each score is the `best` over them, or their `mean`.
     """
 
     sums: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, references: References = "best") -> None:
         super().__init__()
+        self.references = RougeTotals(references).references  # which refuses any other word
         self.setup([])
 
     def setup(self, aspects: list[str]) -> None:
-        self.rows = {aspect: row for row, aspect in enumerate([None, *aspects])}
-        self.add_sum("sums", len(self.rows), len(NAMES) + 1)  # the scores, and how many were added
+        self.aspects = aspects
+        self.add_sum("sums", 1 + len(aspects), len(NAMES) + 1)  # the rows of RougeTotals.sums
 
     def update(self, summaries: Sequence[Summary | str], examples: Sequence[Example | str]) -> None:
+        totals = RougeTotals(self.references, self.aspects)
         for summary, example in zip(summaries, examples, strict=True):
             prediction = [Part(None, summary)] if isinstance(summary, str) else summary.parts
-            reference = [Part(None, example)] if isinstance(example, str) else example.summary
-            for aspect, scores in score_parts(prediction, reference):
-                if aspect in self.rows:
-                    self.sums[self.rows[aspect]] += self.sums.new_tensor([*scores, 1])
+            totals.add(prediction, [Part(None, example)] if isinstance(example, str) else example.summary)
+        self.sums += self.sums.new_tensor([totals.sums[aspect].tolist() for aspect in [None, *self.aspects]])
 
     def compute(self) -> dict[str, Tensor]:
-        scores = report(dict(zip(self.rows, self.sums.cpu().numpy(), strict=True)))
-        return {name: torch.tensor(value, dtype=torch.float64) for name, value in scores.items()}
+        totals = RougeTotals(self.references)
+        totals.sums = dict(zip([None, *self.aspects], self.sums.cpu().numpy(), strict=True))
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in totals.means().items()}
 
 
 class Length(SummaryMetric):
@@ -50,8 +55,8 @@ class Length(SummaryMetric):
         self.add_sum("sums", 3)
 
     def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
-        written = sum(len(summary.text.split()) for summary in summaries)
-        wanted = sum(len(join(example.summary).split()) for example in examples)
+        written = sum(count_words(summary.text) for summary in summaries)
+        wanted = sum(count_words(join(example.summary)) for example in examples)
         self.sums += self.sums.new_tensor([written, wanted, len(summaries)])
 
     def compute(self) -> dict[str, Tensor]:
@@ -81,7 +86,7 @@ class Focus(SummaryMetric):
                 self.sums += torch.nan
             for aspect in sources.keys() & (example.aspects or written):
                 phrases = _phrases(written.get(aspect, ()))
-                drawn = {other: len(phrases & own) for other, own in sources.items()}
+                drawn = {other: len(phrases & source) for other, source in sources.items()}
                 self.sums += self.sums.new_tensor([drawn.pop(aspect) > max(drawn.values()), 1])
 
     def compute(self) -> dict[str, Tensor]:
@@ -89,5 +94,5 @@ class Focus(SummaryMetric):
 
 
 def _phrases(parts: Sequence[Part]) -> set[str | tuple[str, str]]:
-    own = words(join(parts))
-    return {*own, *itertools.pairwise(own)}
+    stems = words(join(parts))
+    return {*stems, *itertools.pairwise(stems)}

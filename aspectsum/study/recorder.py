@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from torch import Tensor
@@ -12,8 +12,10 @@ from aspectsum.data.example import Example, Summary
 from aspectsum.data.tables.readers import write_examples
 from aspectsum.data.tables.writing import replacing
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.metrics.rouge import NAMES, score_parts
+from aspectsum.metrics.rouge import References, RougeTotals
 from aspectsum.metrics.structure import score_structure
+from aspectsum.metrics.summaries import Rouge
+from aspectsum.text.words import count_words
 
 
 class Recorder(SummaryMetric):
@@ -28,9 +30,14 @@ class Recorder(SummaryMetric):
         self.folder, self.examples_folder = Path(folder), Path(examples_folder)
         self.summaries: list[Summary] = []
         self.examples: list[Example] = []
+        self.references: References = "best"
 
     def setup(self, aspects: list[str]) -> None:
         self.aspects = aspects
+
+    def follow(self, metrics: Mapping[str, SummaryMetric]) -> None:
+        if isinstance(rouge := metrics.get("rouge"), Rouge):
+            self.references = rouge.references
 
     def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
         self.summaries += summaries
@@ -46,18 +53,18 @@ class Recorder(SummaryMetric):
         if not path.exists():
             write_examples(path, examples)
         with replacing(self.folder / f"values.{plan}.json") as file:
-            json.dump({"examples": path.name, "aspects": self.aspects, "values": self._values()}, file)
+            record = {"examples": path.name, "aspects": self.aspects, "references": self.references}
+            json.dump(record | {"values": self._values()}, file)
         return {}
 
     def _values(self) -> dict[str, list[list[float]]]:
         """For each score and example, the values that go into the score's mean."""
         values: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in self.examples])
+        rouge = RougeTotals(self.references, self.aspects)
         for index, (summary, example) in enumerate(zip(self.summaries, self.examples, strict=True)):
-            values["words"][index].append(len(summary.text.split()))
-            for aspect, scores in score_parts(summary.parts, example.summary):
-                for prefix in (f"{aspect}/", "per_aspect/") if aspect else ("",):
-                    for name, score in zip(NAMES, scores, strict=True):
-                        values[prefix + name][index].append(score)
+            values["words"][index].append(count_words(summary.text))
+            for name, scores in rouge.add(summary.parts, example.summary).items():
+                values[name][index] = scores
         labelled = [index for index, example in enumerate(self.examples) if example.plan]
         texts, references = [self.summaries[i].text for i in labelled], [self.examples[i].summary for i in labelled]
         for index, score in zip(labelled, score_structure(texts, references), strict=False):

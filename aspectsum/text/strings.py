@@ -1,6 +1,7 @@
 """Making a string safe to print or to store, and comparing names."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,9 +21,14 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
+def name_key(name: str) -> str:
+    """What a name is compared by: letter case, spacing and the Unicode form of its accents do not count."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
 def lower_key(name: Any) -> str:
     """A key, or the name of a column or a sheet, as it is compared."""
-    return str(name).strip().lower()
+    return name_key(str(name))
 
 
 def lower_keys(record: Mapping[str, Any]) -> dict[str, Any]:

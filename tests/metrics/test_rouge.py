@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from aspectsum import Example, Part, Summary
-from aspectsum.metrics import Detection, Rouge
-from aspectsum.metrics.rouge import NAMES, score_text
+from aspectsum import Example, InputError, Part, Summary
+from aspectsum.metrics import Detection, Length, Rouge
+from aspectsum.metrics.rouge import NAMES, RougeTotals, score_text
 from aspectsum.text.sentences import sentences
 
 PEER = RougeScorer(list(NAMES), use_stemmer=True)
@@ -102,3 +102,28 @@ def test_there_are_no_aspect_rows_unless_every_prediction_has_labels():
         [Summary([Part("price", "fair")]), Summary([Part(None, "fair")])], [Example("d", {"price": "fair"})] * 2
     )
     assert list(metric.compute()) == [*NAMES, "count"]
+
+
+@pytest.mark.parametrize(("references", "expected"), [("best", 100), ("mean", 50)])
+def test_alternative_references_give_their_best_score_or_their_mean(references, expected):
+    metric = Rouge(references=references)
+    metric.setup(["price"])
+    metric.update([Summary([Part("price", "fair")])], [Example("d", {"price": ["cheap", "fair"]})])
+    assert [metric.compute()[name] for name in ("rouge1", "price/rouge1")] == [expected] * 2
+
+
+def test_another_rule_for_references_is_refused():
+    with pytest.raises(InputError, match="'best' or 'mean'"):
+        Rouge(references="average")
+
+
+def test_an_aspect_is_matched_whatever_its_case_spacing_and_accents():
+    totals = RougeTotals()
+    added = totals.add([Part("CAFE\u0301  bar", "warm")], [Part("café bar", "warm")])
+    assert added["café bar/rouge1"] == added["per_aspect/rouge1"] == [100]
+    assert totals.means()["café bar/count"] == 1
+
+
+def test_length_counts_the_characters_of_a_script_without_spaces():
+    scores = Length()([Summary([Part(None, "电池很好")])], [Example("d", "The battery is fine, really.")])
+    assert (scores["words"], scores["reference_words"]) == (4, 5)
