@@ -7,8 +7,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "aspectsum"
 LAYERS = [
-    {"errors", "progress"},
-    {"specs"},
+    {"devices", "errors", "progress"},
+    {"specs", "hub"},
     {"data", "mechanisms"},
     {"losses", "decoding", "metrics"},
     {"models", "report"},

@@ -84,6 +84,15 @@ class Salas(Summarizer):
             "likelihood": Likelihood(),
         }
 
+    def overflows_in_fp16(self) -> bool:
+        """Whether the backbone gives NaN in fp16. It answers before the network is made, too."""
+        if self.is_prepared:
+            return pretrained.overflows_in_fp16(json.loads(self.assets["backbone"]))
+        try:
+            return pretrained.overflows_in_fp16(pretrained.published_config(self.backbone))
+        except (InputError, OSError):  # a run that resumes needs no backbone, and any other is refused by `create`
+            return True
+
     def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
         model, tokenizer = pretrained.open_backbone(self.backbone, self.backbone_config, self.decoder_config)
         marked = aspects.names if self.markers else []
@@ -93,7 +102,7 @@ class Salas(Summarizer):
         if positions and window > positions:
             raise InputError(f"window_tokens is {window}, but the backbone has {positions} positions. Lower it.")
         assets = {
-            "backbone": model.config.to_json_string(use_diff=False),
+            "backbone": pretrained.config_json(model, self.backbone),
             "tokenizer": tokenizer.to_str(),
             "framing": json.dumps(dataclasses.asdict(SequenceFormat(len(marked), self.request_in, window))),
         }

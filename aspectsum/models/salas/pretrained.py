@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,38 +16,60 @@ from transformers import (
     BartForCausalLM,
     EncoderDecoderConfig,
     EncoderDecoderModel,
+    PreTrainedConfig,
 )
 from transformers.initialization import no_init_weights
 
+from aspectsum import hub
 from aspectsum.errors import InputError
 
 _NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
 # These count their positions from the one after the padding token's id.
 _LATE_POSITIONS = ("longformer", "roberta", "xlm-roberta", "camembert", "mpnet")
+_T5_FAMILY = ("t5", "mt5", "umt5", "longt5", "switch_transformers", "t5gemma", "t5gemma2")
 
 
 def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mapping[str, Any]) -> tuple[Any, Tokenizer]:
     """An encoder-decoder, or an encoder with a fresh decoder."""
+    folder = hub.fetch(name).path
     try:
-        config = _changed(AutoConfig.from_pretrained(name, trust_remote_code=False), changes)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
+        config = _changed(AutoConfig.from_pretrained(folder, trust_remote_code=False), changes)
+        if hasattr(config, "quantization_config"):
+            raise InputError(
+                "its weights are quantized, so they cannot be trained. Use the model that it was made from."
+            )
+        tokenizer = _open_tokenizer(folder)
         if not config.is_encoder_decoder:
-            return _with_fresh_decoder(name, config, tokenizer, decoder_changes), tokenizer
+            return _with_fresh_decoder(folder, config, tokenizer, decoder_changes), tokenizer
         if decoder_changes:
             raise InputError("it has a decoder of its own, so decoder_config does not apply. Use backbone_config.")
         if missing := [field for field in _NEEDED if getattr(config, field, None) is None]:
             raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
-        return AutoModelForSeq2SeqLM.from_pretrained(name, config=config, dtype=torch.float32), tokenizer
+        return _open_weights(AutoModelForSeq2SeqLM, folder, config), tokenizer
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use the backbone {name!r}: {str(error).splitlines()[0]}") from error
 
 
-def rebuild_backbone(config_json: str) -> Any:
+def published_config(name: str) -> dict[str, Any]:
+    """The fields of a backbone's configuration, as its publisher stored them."""
+    return PreTrainedConfig.get_config_dict(hub.fetch(name).path)[0]
+
+
+def config_json(model: Any, name: str) -> str:
+    """What `rebuild_backbone` reads. It keeps the dtype that the backbone was published in, for `overflows_in_fp16`."""
+    fields = json.loads(model.config.to_json_string(use_diff=False))
+    return json.dumps(fields | {"dtype": _dtype(published_config(name))}, indent=2)
+
+
+def overflows_in_fp16(config: Mapping[str, Any]) -> bool:
+    """A model that was pretrained in bf16, as all of T5's family were, has activations beyond the range of fp16."""
+    return config.get("model_type") in _T5_FAMILY or _dtype(config) == "bfloat16"
+
+
+def rebuild_backbone(stored: str) -> Any:
     """The model of a stored configuration, with weights that are still to be assigned."""
     # Fields such as `attn_implementation` can name code on the Hub, and a saved model must run none.
-    fields = json.loads(
-        config_json, object_hook=lambda part: {k: v for k, v in part.items() if "implementation" not in k}
-    )
+    fields = json.loads(stored, object_hook=lambda part: {k: v for k, v in part.items() if "implementation" not in k})
     config = AutoConfig.for_model(**fields)
     config.update({name: value for name, value in fields.items() if isinstance(value, bool)})
     with no_init_weights():
@@ -80,6 +103,24 @@ def decoder_positions(model: Any) -> int | None:
     return getattr(config, "max_decoder_position_embeddings", 0) or getattr(config, "max_position_embeddings", None)
 
 
+def _open_tokenizer(folder: Path) -> Tokenizer:
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise InputError(
+            f"its tokenizer, {type(tokenizer).__name__}, does not say where each token lies in the text. "
+            "Choose a backbone that has a tokenizer.json, such as BART or T5."
+        )
+    return tokenizer.backend_tokenizer
+
+
+def _open_weights(auto_class: Any, folder: Path, config: Any) -> Any:
+    return auto_class.from_pretrained(folder, config=config, dtype=torch.float32, **hub.NO_REMOTE_CODE)
+
+
+def _dtype(config: Mapping[str, Any]) -> str:
+    return config.get("dtype") or config.get("torch_dtype") or "float32"
+
+
 def _changed(config: Any, changes: Mapping[str, Any]) -> Any:
     if unknown := changes.keys() - {*config.to_dict(), *_NEEDED}:
         raise InputError(f"its configuration has no field {min(unknown)!r}.")
@@ -87,7 +128,7 @@ def _changed(config: Any, changes: Mapping[str, Any]) -> Any:
     return config
 
 
-def _with_fresh_decoder(name: str, config: Any, tokenizer: Tokenizer, changes: Mapping[str, Any]) -> Any:
+def _with_fresh_decoder(folder: Path, config: Any, tokenizer: Tokenizer, changes: Mapping[str, Any]) -> Any:
     """As BertAbs (Liu and Lapata, 2019): six layers, whose embeddings start as a copy of the encoder's."""
     sample = tokenizer.encode("a")
     if not (sample.special_tokens_mask[0] and sample.special_tokens_mask[-1]):
@@ -105,7 +146,7 @@ def _with_fresh_decoder(name: str, config: Any, tokenizer: Tokenizer, changes: M
     decoder_config = _changed(decoder_config, changes)
     decoder_config.encoder_layers = decoder_config.decoder_layers  # transformers sizes its cache by this
     both = EncoderDecoderConfig.from_encoder_decoder_configs(config, decoder_config, **tokens)
-    encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32)
+    encoder = _open_weights(AutoModel, folder, config)
     decoder: Any = BartForCausalLM(both.decoder)
     pretrained, fresh = encoder.get_input_embeddings().weight, decoder.get_input_embeddings().weight
     if pretrained.shape == fresh.shape:
