@@ -13,6 +13,7 @@ from torch.nn.attention.varlen import varlen_attn
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
+from aspectsum.devices import to_device
 from aspectsum.models.salas.cpu import attention
 
 Kernel = Literal["auto", "sequences", "padded", "varlen"]
@@ -61,7 +62,7 @@ class Layout:
         return self._on_device(np.flatnonzero(self._mask))
 
     def _on_device(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device, non_blocking=True)
+        return to_device(torch.from_numpy(np.ascontiguousarray(array)), self.device)
 
 
 @dataclass
