@@ -1,4 +1,4 @@
-"""Copying tensors to a device."""
+"""What differs between devices: how a tensor is copied there, and which dtype is computed in."""
 
 import torch
 from torch import Tensor
@@ -11,3 +11,9 @@ def to_device(tensor: Tensor, device: torch.device) -> Tensor:
     may already hold something else, and a copy to the CPU could be read before it has arrived.
     """
     return tensor.to(device, non_blocking=device.type == "cuda")
+
+
+def compute_dtype(tensor: Tensor) -> torch.dtype:
+    """The dtype that a matrix product with `tensor` has: autocast's where that is on, and otherwise the tensor's."""
+    device = tensor.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype

@@ -103,8 +103,8 @@ class DecoderAttention(Mechanism):
 
     def memory(self, memory: Memory, request: Request) -> Memory:
         changed = {}
-        for name, own in self.named_parameters():
-            chosen = torch.tensordot(request.weights, own, dims=1)
+        for name, by_aspect in self.named_parameters():
+            chosen = torch.tensordot(request.weights, by_aspect, dims=1)
             changed[name] = chosen if self.as_printed else getattr(memory, name) + chosen
         return replace(memory, **changed)
 

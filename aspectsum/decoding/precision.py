@@ -1,4 +1,4 @@
-"""A network's twin for inference: in the precision asked for, and with the fastest linear layers at hand.
+"""A network's inference copy: in the precision asked for, and with the fastest linear layers at hand.
 
 On an x86 CPU those are PyTorch's oneDNN kernels, which are what torch.compile and torchao lower to. Calling
 them directly needs no compiler; without one, torchao's int8 layers are no faster than fp32 on a few rows.
@@ -36,17 +36,21 @@ def inference_copy(network: M, precision: Precision) -> M:
     """A copy of `network` in eval mode. It shares the weights that `precision` leaves as they are."""
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     replacements: dict[int, object] = {id(buffer): buffer.to(dtype) for buffer in _floating_buffers(network)}
-    replacements |= {id(weight): nn.Parameter(weight.detach().to(dtype), False) for weight in network.parameters()}
-    twin = copy.deepcopy(network, replacements).eval()
+    for module in network.modules():
+        # An LSTM's weights are left alone: cuDNN needs them in one block of memory, and few CPUs have a bf16 kernel.
+        for weight in module.parameters(recurse=False):
+            converted = weight.detach() if isinstance(module, nn.LSTM) else weight.detach().to(dtype)
+            replacements[id(weight)] = nn.Parameter(converted, requires_grad=False)
+    copied = copy.deepcopy(network, replacements).eval()
     if has_onednn(next(network.parameters()).device) and (precision != "bf16" or _has_onednn_bf16()):
-        for module in list(twin.modules()):
+        for module in list(copied.modules()):
             for name, child in module.named_children():
                 if type(child) is nn.Linear:
                     setattr(module, name, Int8Linear(child) if precision == "int8" else OneDnnLinear(child))
-    return twin
+    return copied
 
 
-class _StandIn(nn.Module):
+class _LinearReplacement(nn.Module):
     """Has the attributes of the nn.Linear that it replaces, since networks look at them."""
 
     def __init__(self, linear: nn.Linear) -> None:
@@ -55,7 +59,7 @@ class _StandIn(nn.Module):
         self.in_features, self.out_features = linear.in_features, linear.out_features
 
 
-class OneDnnLinear(_StandIn):
+class OneDnnLinear(_LinearReplacement):
     """An nn.Linear without gradients."""
 
     def __init__(self, linear: nn.Linear) -> None:
@@ -71,7 +75,7 @@ class OneDnnLinear(_StandIn):
         return torch.ops.mkldnn._linear_pointwise(inputs, self.operand, self.bias, "none", [], "")
 
 
-class Int8Linear(_StandIn):
+class Int8Linear(_LinearReplacement):
     """An nn.Linear in 8 bits: weights scaled for each output, and inputs scaled for each row as they come."""
 
     def __init__(self, linear: nn.Linear) -> None:

@@ -14,14 +14,14 @@ REVIEWS = ["I find it weak.", "I find it fair.", "Item 7."]
 
 @pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-5), ("bf16", 0.01), ("int8", 0.02)])
 @pytest.mark.parametrize("bias", [True, False])
-def test_a_twins_linear_layer_agrees_with_the_plain_one_before_and_after_packing(precision, error, bias):
+def test_a_copys_linear_layer_agrees_with_the_plain_one_before_and_after_packing(precision, error, bias):
     torch.manual_seed(0)
     plain = torch.nn.Sequential(torch.nn.Linear(256, 70, bias=bias))
-    twin = inference_copy(plain, precision)
+    copied = inference_copy(plain, precision)
     inputs = torch.randn(2, 3, 256) * torch.tensor([0.1, 1, 100])[:, None]  # each row has its own scale
     with torch.no_grad():
         for _ in range(50):
-            outputs = twin(inputs.to(twin[0].weight.dtype)).float()
+            outputs = copied(inputs.to(copied[0].weight.dtype)).float()
             assert ((outputs - plain(inputs)).norm(dim=-1) < error * plain(inputs).norm(dim=-1)).all()
 
 
@@ -40,7 +40,7 @@ def test_auto_follows_bf16_autocast():
         assert resolve("auto", torch.device("cpu")) == "bf16"
 
 
-def test_the_twin_is_kept_until_a_weight_changes(saved):
+def test_the_copy_is_kept_until_a_weight_changes(saved):
     model = load(saved)
     before = model.summarize(REVIEWS, precision="int8")
     assert model.inference_copy.get(model.network, "int8") is model.inference_copy.get(model.network, "int8")

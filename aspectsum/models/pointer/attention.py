@@ -65,7 +65,7 @@ def _blocks(
 
     A CPU takes one row at a time and skips its padding. A GPU waits on kernel launches, so it takes all rows.
     """
-    groups = [(slice(row, row + 1), *own) for row, own in enumerate(lengths)]
+    groups = [(slice(row, row + 1), source, target) for row, (source, target) in enumerate(lengths)]
     block = _CPU_BLOCK
     if not _by_row(keys):
         groups, block = [(slice(None), keys.size(1), queries.size(1))], _GPU_BLOCK // len(keys)

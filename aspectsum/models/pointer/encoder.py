@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from aspectsum.models.pointer.recurrent import Lstm
+
 
 class BiLstm(nn.Module):
     """Two plain LSTMs, the second over each row reversed within its own length.
@@ -12,8 +14,8 @@ class BiLstm(nn.Module):
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
-        self.forwards = nn.LSTM(input_size, hidden_size, batch_first=True)
-        self.backwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.forwards = Lstm(input_size, hidden_size)
+        self.backwards = Lstm(input_size, hidden_size)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """(batch, source, 2 × hidden)"""
@@ -25,7 +27,7 @@ class BiLstm(nn.Module):
         def mirror(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, order).unflatten(0, (rows, width))
 
-        return torch.cat([self.forwards(inputs)[0], mirror(self.backwards(mirror(inputs))[0])], dim=-1)
+        return torch.cat([self.forwards.read(inputs), mirror(self.backwards.read(mirror(inputs)))], dim=-1)
 
 
 def final_states(states: Tensor, mask: Tensor) -> Tensor:
@@ -37,4 +39,4 @@ def final_states(states: Tensor, mask: Tensor) -> Tensor:
 def span_states(states: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
     """(batch, spans, 2 × hidden): the same for spans of a row. `starts` and `lengths` are (batch, spans)."""
     pairs = zip(states.chunk(2, dim=-1), (starts + lengths - 1, starts), strict=True)
-    return torch.cat([own.take_along_dim(places[..., None], dim=1) for own, places in pairs], dim=-1)
+    return torch.cat([half.take_along_dim(places[..., None], dim=1) for half, places in pairs], dim=-1)

@@ -13,6 +13,7 @@ from aspectsum.decoding import Step
 from aspectsum.mechanisms import Mechanism, Memory, Request, Sizes
 from aspectsum.models.pointer.attention import Continuation, additive_scores, blockwise_scores, words_before
 from aspectsum.models.pointer.encoder import BiLstm, final_states
+from aspectsum.models.pointer.recurrent import Lstm
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
 from aspectsum.networks.interface import Decoded, Network
 
@@ -84,7 +85,7 @@ class PointerNetwork(Network):
         self.encoder = BiLstm(self._inputs(one_word, self._request(one_word)).size(-1), sizes.hidden)
         self.bridge = nn.Linear(2 * sizes.hidden, 2 * sizes.hidden)
         self.feed = nn.Linear(sizes.embedding + 2 * sizes.hidden, sizes.embedding) if input_feeding else None
-        self.decoder = nn.LSTM(sizes.embedding, sizes.hidden, batch_first=True)
+        self.decoder = Lstm(sizes.embedding, sizes.hidden)
         self.source_weight = _uniform(2 * sizes.hidden, sizes.attention)
         self.state_weight = _uniform(sizes.hidden, sizes.attention)
         self.attention_bias = nn.Parameter(torch.zeros(sizes.attention))
@@ -161,17 +162,17 @@ class PointerNetwork(Network):
         )
         first = self.bridge(final_states(states, batch.source_mask)).tanh()[:, None].expand(-1, beams, -1)
         hidden, cell = (half.contiguous() for half in first.chunk(2, dim=-1))
-        nowhere = torch.zeros(len(batch), beams, batch.source.size(1), device=states.device)
+        nowhere = torch.zeros(len(batch), beams, batch.source.size(1), dtype=torch.float32, device=states.device)
         written = batch.source.new_full((len(batch), beams, Continuation.WORDS), START)
-        return source, State(hidden, cell, torch.zeros_like(first), nowhere, nowhere.clone(), written)
+        return source, State(
+            hidden, cell.to(self.decoder.dtype), torch.zeros_like(first), nowhere, nowhere.clone(), written
+        )
 
     def advance(self, source: Source, state: State, tokens: Tensor, embedded: Tensor) -> State:
         """One decoder step (eq. 1 to 3), for training and for the search."""
         if self.feed is not None:
             embedded = self.feed(torch.cat([embedded, state.context], dim=-1))
-        before = state.hidden.flatten(0, 1), state.cell.flatten(0, 1)
-        after = torch.lstm_cell(embedded.flatten(0, 1), before, *self.decoder.parameters())
-        hidden, cell = (tensor.view_as(state.hidden) for tensor in after)
+        hidden, cell = self.decoder.step(embedded, state.hidden, state.cell)
         keys = source.keys[:, None]
         if self.coverage_weight is not None:  # See and others, eq. 11
             keys = keys + state.coverage.to(keys.dtype)[..., None] * self.coverage_weight
@@ -189,8 +190,7 @@ class PointerNetwork(Network):
 
     def _all_steps(self, batch: Batch, source: Source, state: State, embedded: Tensor) -> tuple[Tensor, Tensor]:
         """What `advance` gives step by step. Without input feeding and coverage, no step needs another's attention."""
-        first = tuple(tensor.transpose(0, 1).to(embedded.dtype) for tensor in (state.hidden, state.cell))
-        hidden = self.decoder(embedded, first)[0]
+        hidden = self.decoder.read(embedded, state.hidden, state.cell)
         lengths = [(len(row.source), len(row.target)) for row in batch.rows]
         scores = blockwise_scores(source.keys, hidden @ source.state_weight, self.v, lengths)
         return hidden, self._attention(scores, source, words_before(batch.target), hidden)
@@ -214,7 +214,7 @@ class PointerNetwork(Network):
 
     def _memory(self, batch: Batch, states: Tensor) -> Memory:
         request = self._request(batch.request)
-        no_bias = torch.zeros(batch.source.shape, device=states.device)
+        no_bias = torch.zeros_like(batch.source, dtype=torch.float32)
         memory = Memory(states, no_bias, self.source_weight, self.state_weight, self.attention_bias)
         for mechanism in self.mechanisms:
             memory = mechanism.memory(memory, request)  # type: ignore[operator]
@@ -232,11 +232,11 @@ class PointerStep(Step):
         self.width = width
 
     def __call__(self, tokens: Tensor, origins: Tensor, position: Tensor, horizon: int) -> Tensor:
-        own = list(vars(self.state).values())
-        before = State(*(tensor.gather(1, origins[..., None].expand_as(tensor)) for tensor in own))
+        tensors = list(vars(self.state).values())
+        before = State(*(tensor.gather(1, origins[..., None].expand_as(tensor)) for tensor in tensors))
         embedded = self.network.embed(tokens)
         after = self.network.advance(self.source, before, tokens, embedded)
-        for tensor, value in zip(own, vars(after).values(), strict=True):
+        for tensor, value in zip(tensors, vars(after).values(), strict=True):
             tensor.copy_(value)
         _, vocabulary, switch = self.network.emit(after.hidden, after.context, embedded)
         return mix(vocabulary, switch, after.attention, self.source.ids, self.width).log_()

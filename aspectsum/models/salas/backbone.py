@@ -74,7 +74,7 @@ class Backbone(Network):
         cuts = [min(self.window, length - first) for length in rows.lengths for first in range(0, length, self.window)]
         tokens = rows.pack(batch.source)
         if tokens.is_cpu and not torch.is_grad_enabled() and max(cuts) >= _FILLS_A_CPU:
-            alone = (self.encode_windows(own, Layout([len(own)], rows.device)) for own in tokens.split(cuts))
+            alone = (self.encode_windows(part, Layout([len(part)], rows.device)) for part in tokens.split(cuts))
             return rows.pad(torch.cat(list(alone)))
         return rows.pad(self.encode_windows(tokens, Layout(cuts, rows.device)))
 

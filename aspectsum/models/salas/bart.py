@@ -9,6 +9,7 @@ from transformers import PreTrainedModel
 
 from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
+from aspectsum.devices import compute_dtype
 from aspectsum.models.salas.backbone import Backbone, Sequences, source_layout
 from aspectsum.models.salas.bart_step import BartStep, embed
 from aspectsum.models.salas.codec import SubwordCodec
@@ -59,17 +60,15 @@ class BartBackbone(Backbone):
         return 1
 
     def _states(self, sequences: Sequences, source: Layout, memory: Tensor) -> Tensor:
-        own = sequences.layout
-        states = embed(self.decoder, own.pack(sequences.tokens), own.positions)[None]
-        packed_memory = source.pack(memory)[None]
-        if torch.is_autocast_enabled(memory.device.type):  # once, not twice in each layer
-            packed_memory = packed_memory.to(torch.get_autocast_dtype(memory.device.type))
+        target = sequences.layout
+        states = embed(self.decoder, target.pack(sequences.tokens), target.positions)[None]
+        packed_memory = source.pack(memory)[None].to(compute_dtype(memory))  # cast once, not twice in each layer
         for layer in _layers(self.decoder):
-            states = layer(states, None, packed_memory, packing=self._packing(own, source))
-        return sequences.at_target(own.pad(states[0]))
+            states = layer(states, None, packed_memory, packing=self._packing(target, source))
+        return sequences.at_target(target.pad(states[0]))
 
-    def _packing(self, own: Layout, source: Layout) -> Packing:
-        return Packing(own, source, self.kernel if self.training else "auto")
+    def _packing(self, queries: Layout, source: Layout) -> Packing:
+        return Packing(queries, source, self.kernel if self.training else "auto")
 
     def _logits_bias(self) -> Tensor:
         if not self.has_fresh_decoder:

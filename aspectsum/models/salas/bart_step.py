@@ -49,12 +49,12 @@ class BartStep(Step):
         # Masks are added to the attention scores: 0 where a hypothesis may look, and -inf elsewhere.
         self.source_mask = source_mask[:, None, None].to(memory.dtype).log()
         self.ancestry = memory.new_full((rows, beams, length, beams), -torch.inf)
-        self.own_slot = torch.eye(beams, dtype=memory.dtype, device=memory.device).log()[:, None]
+        self.current_slot = torch.eye(beams, dtype=memory.dtype, device=memory.device).log()[:, None]
 
     def __call__(self, tokens: Tensor, origins: Tensor, position: Tensor, horizon: int) -> Tensor:
         ancestry = self.ancestry[:, :, :horizon]
         ancestry.copy_(ancestry.gather(1, origins[..., None, None].expand_as(ancestry)))
-        ancestry.index_copy_(2, position, self.own_slot.expand(len(tokens), -1, -1, -1))
+        ancestry.index_copy_(2, position, self.current_slot.expand(len(tokens), -1, -1, -1))
         visible = ancestry.flatten(2)[:, None]  # (rows, 1, beams, horizon × beams)
 
         states = embed(self.decoder, tokens, position)  # (rows, beams, hidden)

@@ -67,9 +67,9 @@ class Layout:
 
 @dataclass
 class Packing:
-    """What a layer's attention needs to know. In an encoder, `own` and `source` are the same."""
+    """What a layer's attention needs to know. In an encoder, `queries` and `source` are the same."""
 
-    own: Layout
+    queries: Layout
     source: Layout
     kernel: Kernel
 
@@ -88,28 +88,30 @@ def attend(
     causal = bool(module.is_causal)
     kernel = _KERNELS[packing.kernel if packing.kernel != "auto" else "sequences" if query.is_cpu else "padded"]
     query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # (tokens, heads, head size)
-    other = packing.own if causal else packing.source
-    return kernel(query, key, value, packing.own, other, causal, options["dropout"]), None
+    keys = packing.queries if causal else packing.source
+    return kernel(query, key, value, packing.queries, keys, causal, options["dropout"]), None
 
 
-def _sequences(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+def _sequences(
+    query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float
+) -> Tensor:
     """One sequence at a time, which keeps a CPU busy."""
-    pieces = zip(query.split(own.lengths), key.split(other.lengths), value.split(other.lengths), strict=True)
+    pieces = zip(query.split(queries.lengths), key.split(keys.lengths), value.split(keys.lengths), strict=True)
     by_head = ([tensor.transpose(0, 1)[None] for tensor in piece] for piece in pieces)
     contexts = (attention(query, key, value, dropout_p=p, is_causal=causal) for query, key, value in by_head)
     return torch.cat([context[0].transpose(0, 1) for context in contexts])
 
 
-def _padded(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+def _padded(query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float) -> Tensor:
     """Padding for the attention alone, which is a small share of the work."""
-    query, key, value = (tensor.transpose(1, 2) for tensor in (own.pad(query), other.pad(key), other.pad(value)))
-    mask = None if causal else other.mask[:, None, None]
-    return own.pack(scaled_dot_product_attention(query, key, value, mask, p, causal).transpose(1, 2))
+    query, key, value = (tensor.transpose(1, 2) for tensor in (queries.pad(query), keys.pad(key), keys.pad(value)))
+    mask = None if causal else keys.mask[:, None, None]
+    return queries.pack(scaled_dot_product_attention(query, key, value, mask, p, causal).transpose(1, 2))
 
 
-def _varlen(query: Tensor, key: Tensor, value: Tensor, own: Layout, other: Layout, causal: bool, p: float) -> Tensor:
+def _varlen(query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float) -> Tensor:
     """PyTorch's flash kernel for a GPU in half precision. It has no dropout."""
-    sizes = own.bounds, other.bounds, max(own.lengths), max(other.lengths)
+    sizes = queries.bounds, keys.bounds, max(queries.lengths), max(keys.lengths)
     context = varlen_attn(query, key, value, *sizes, window_size=(-1, 0 if causal else -1))
     assert isinstance(context, Tensor)
     return context

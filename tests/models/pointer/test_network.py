@@ -184,11 +184,9 @@ def test_step_by_step_scores_are_the_teacher_forced_ones(model):
 def test_loss_and_gradients_are_finite_in_half_precision_with_a_saturated_switch(model, dtype, switch):
     model.network.switch.bias.data.fill_(switch)
     batch = batch_of(model, [NOVEL, *toy_examples(2)])
-    # oneDNN has half-precision LSTMs for only some CPUs.
-    with torch.backends.mkldnn.flags(enabled=False):
-        with torch.autocast("cpu", dtype):
-            loss = model.train().compute_loss(model(batch), batch)
-        loss.backward()
+    with torch.autocast("cpu", dtype):
+        loss = model.train().compute_loss(model(batch), batch)
+    loss.backward()
     assert loss.isfinite()
     assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
 

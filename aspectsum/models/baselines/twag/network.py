@@ -15,6 +15,7 @@ from aspectsum.decoding.step import Markers, Step
 from aspectsum.mechanisms import Sizes
 from aspectsum.models.pointer.encoder import span_states
 from aspectsum.models.pointer.network import PointerNetwork, Source, State, mix, take_rows
+from aspectsum.models.pointer.recurrent import GruCell
 from aspectsum.models.pointer.vocabulary import END, START, UNKNOWN
 from aspectsum.networks.interface import Decoded
 
@@ -40,8 +41,8 @@ class Writing:
         return type(self)(source, self.vectors[rows], self.soft[rows], state, self.plan[rows])
 
     def beams(self, origins: Tensor) -> Self:
-        own = (*vars(self.state).values(), self.plan)
-        *state, plan = (tensor.take_along_dim(origins[..., None], dim=1) for tensor in own)
+        tensors = (*vars(self.state).values(), self.plan)
+        *state, plan = (tensor.take_along_dim(origins[..., None], dim=1) for tensor in tensors)
         return replace(self, state=State(*state), plan=plan)
 
 
@@ -53,7 +54,7 @@ class TwagNetwork(PointerNetwork):
         super().__init__(markers.stop, replace(sizes, aspects=0), [], dropout=0.0, **plain)
         self.markers, self.soft = markers, soft
         nn.init.normal_(self.embedding.weight[markers.start :])  # larger than words, so the aspects start far apart
-        self.predictor = nn.GRUCell(self.hidden_size, self.hidden_size)
+        self.predictor = GruCell(self.hidden_size, self.hidden_size)
         self.choose = nn.Linear(self.hidden_size, len(markers))
         self.stop = nn.Linear(self.hidden_size, 1)
 
@@ -70,7 +71,8 @@ class TwagNetwork(PointerNetwork):
         writing = self.start(batch, memory, beams=1)
         previous = pad(batch.target[:, :-1], (1, 0), value=START)
         steps = [writing := self.read(writing, tokens) for tokens in previous.split(1, dim=1)]
-        state = State(*(torch.cat(own, dim=1) for own in zip(*(vars(s.state).values() for s in steps), strict=True)))
+        by_field = zip(*(vars(step.state).values() for step in steps), strict=True)
+        state = State(*(torch.cat(tensors, dim=1) for tensors in by_field))
         whole = replace(writing, state=state, plan=torch.cat([step.plan for step in steps], dim=1))
         output, log_probs = self.next_token(whole, previous, self.width(batch))
         chosen = log_probs.gather(-1, batch.target[..., None])[..., 0].where(batch.target_mask, 0)
@@ -82,7 +84,8 @@ class TwagNetwork(PointerNetwork):
     def start(self, batch: Batch, memory: Tensor, beams: int) -> Writing:
         """An aspect's vector is each direction's state after it has read all its sentences."""
         vectors = span_states(memory, *self._groups(batch))
-        plan = self.predictor(vectors.mean(dim=1))[:, None].expand(-1, beams, -1)
+        mean = vectors.mean(dim=1, keepdim=True)
+        plan = self.predictor.step(mean, torch.zeros_like(mean)).expand(-1, beams, -1)
         soft = (batch.request < 0).all(dim=1)[:, None, None] & self.soft
         source, state = self.begin(batch, memory, beams)
         return Writing(source, vectors, soft, state, plan)
@@ -95,7 +98,7 @@ class TwagNetwork(PointerNetwork):
         topic = mixture.to(writing.vectors.dtype) @ writing.vectors
         hidden, cell = self.bridge(plan + topic).tanh().chunk(2, dim=-1)
         state = replace(state, hidden=hidden.where(opens, state.hidden), cell=cell.where(opens, state.cell))
-        planned = self.predictor(topic.flatten(0, 1), plan.flatten(0, 1)).view_as(plan)
+        planned = self.predictor.step(topic, plan)
         state = self.advance(writing.source, state, tokens, self._embed_target(tokens))
         return replace(writing, state=state, plan=planned.where(opens, plan))
 
@@ -108,7 +111,8 @@ class TwagNetwork(PointerNetwork):
         stop, aspects = self.stop(writing.plan).float(), self.choose(writing.plan).float().log_softmax(dim=-1)
         follows = torch.cat([logsigmoid(-stop) + aspects, logsigmoid(stop)], dim=-1).exp()
         closing = probabilities[..., closers].sum(dim=-1, keepdim=True) * follows
-        return output, probabilities.index_copy(-1, closers, closing).clamp(min=torch.finfo().tiny ** 0.5).log()
+        least = torch.finfo(probabilities.dtype).tiny ** 0.5
+        return output, probabilities.index_copy(-1, closers, closing).clamp(min=least).log()
 
     def _embed_target(self, tokens: Tensor) -> Tensor:
         return self.embed(tokens.where(~self._is_marker(tokens), START))
