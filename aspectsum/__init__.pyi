@@ -4,6 +4,7 @@ from . import decoding as decoding
 from . import losses as losses
 from . import mechanisms as mechanisms
 from . import metrics as metrics
+from . import pipeline as pipeline
 from . import report as report
 from .data.batches.batch import Batch as Batch
 from .data.datamodule import AspectDataModule as AspectDataModule
@@ -12,14 +13,15 @@ from .data.example import Example as Example
 from .data.example import Part as Part
 from .data.example import Summary as Summary
 from .data.example import Tag as Tag
+from .data.scored import ScoredText as ScoredText
 from .data.tables.readers import read_examples as read_examples
 from .decoding.settings import Decoding as Decoding
 from .errors import InputError as InputError
 from .losses.output import ModelOutput as ModelOutput
-from .models.inference import Extraction as Extraction
 from .models.pointer.module import PointerGenerator as PointerGenerator
 from .models.salas.module import Salas as Salas
 from .models.summarizer import Summarizer as Summarizer
 from .models.system import System as System
-from .storage.loading import load as load
+from .models.system import load as load
+from .pipeline.selectors.top import Extraction as Extraction
 from .training.processes import ShardedLayers as ShardedLayers

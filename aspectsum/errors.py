@@ -1,6 +1,5 @@
 """The error for a user's mistake."""
 
-import difflib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -30,9 +29,3 @@ def require_one_of(choices: Collection[str], **settings: object) -> None:
     for name, value in settings.items():
         if value not in choices:
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def refuse_misspelling(key: str, name: str, defaults: Collection[str]) -> None:
-    """Removing what is not there is harmless, unless it was meant to be one of `defaults`."""
-    if name not in defaults and (close := difflib.get_close_matches(name, defaults, n=1, cutoff=0.8)):
-        raise InputError(f"There is no {key}.{name} to remove. Did you mean {close[0]!r}?")

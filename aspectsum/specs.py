@@ -1,13 +1,16 @@
 """Objects as `class_path` and `init_args`: how settings are stored without pickle."""
 
+import difflib
 import importlib
 import inspect
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from aspectsum.errors import InputError
+
+T = TypeVar("T")
 
 
 class UntrustedError(InputError):
@@ -103,6 +106,17 @@ def _public_path(cls: type) -> str:
     modules = [names[0], *public, *(".".join(names[:depth]) for depth in range(2, len(names) + 1))]
     module = next(m for m in modules if getattr(importlib.import_module(m), cls.__name__, None) is cls)
     return f"{module}.{cls.__name__}"
+
+
+def merge_by_name(key: str, defaults: Mapping[str, T], changes: Mapping[str, T | None]) -> dict[str, T]:
+    """`defaults`, with each of `changes` added, replacing one or, if it is None, removing one.
+
+    Removing what is not there is harmless, unless its name looks like a misspelled default of the setting `key`.
+    """
+    for name in (name for name, change in changes.items() if change is None and name not in defaults):
+        if close := difflib.get_close_matches(name, defaults, n=1, cutoff=0.8):
+            raise InputError(f"There is no {key}.{name} to remove. Did you mean {close[0]!r}?")
+    return {name: value for name, value in {**defaults, **changes}.items() if value is not None}
 
 
 def defaults_of(cls: type) -> dict[str, Any]:

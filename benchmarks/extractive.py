@@ -40,7 +40,7 @@ def main() -> None:
     ranking = [TextRank("reference"), LexRank("reference"), MMR("reference", relevance=arguments.relevance)]
     rows = []
     for model in (Lead("reference"), *ranking, Oracle()):
-        name, summaries = type(model).__name__, model.prepare(data).inference().write(examples, "write")
+        name, summaries = type(model).__name__, model.prepare(data).pipeline().summarize(examples)
         rows.append(row(name, [summary.text for summary in summaries], examples))
         if model in ranking and arguments.split == "test":
             path = folder / f"summarization/extractive/code/{name.lower()}_model/{name.lower()}_base.result"

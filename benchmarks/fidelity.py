@@ -8,7 +8,7 @@ import aspectsum
 from aspectsum import Decoding
 from aspectsum.data.example import join
 from aspectsum.metrics.rouge import score_text
-from aspectsum.networks.inputs import EncodedInputs, SequenceToWrite
+from aspectsum.networks.inputs import SequenceToWrite
 from benchmarks import decoders
 from benchmarks.harness import parser, print_table
 
@@ -17,16 +17,18 @@ SETTINGS = Decoding(length_penalty=2.0, early_stopping=True, min_tokens=55, max_
 
 
 def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
-    inference = decoders.untuned(backbone, examples).inference(**vars(SETTINGS))
-
-    def search(reading: EncodedInputs) -> list[list[int]]:
-        tasks = [SequenceToWrite(index) for index in range(len(reading.examples))]
-        batch = reading.batch(tasks)
-        return [found[0].tokens for found in inference.search(reading, tasks, batch, reading.memory(tasks, batch))]
-
-    ours = inference.map(search, [example.replace(aspects=None) for example in examples], "Searching")
+    runner = decoders.untuned(backbone, examples).pipeline(**vars(SETTINGS)).writer.runner
+    found = {}
+    for inputs in runner.in_batches((example.documents for example in examples), "Searching"):
+        sequences = list(map(SequenceToWrite, inputs))
+        with runner.encoded(inputs) as encoded:
+            batch = encoded.batch(sequences)
+            found |= zip(
+                inputs, runner.search(encoded, sequences, batch, encoded.memory(sequences, batch)), strict=True
+            )
+    ours = [found[example.documents][0].tokens for example in examples]
     # aspectsum writes no special token after the first <s>. Unless told so, transformers spends beams on <s><s>.
-    banned = [[token] for token in inference.model.network.banned]
+    banned = [[token] for token in runner.network.banned]
     theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=1, bad_words_ids=banned)(
         [e.documents[0] for e in examples]
     )

@@ -63,7 +63,7 @@ def _fit(cli: Cli) -> None:
         cli.model = cli.restored(SavedModel.read(best))
     cli.model.save(destination)
     print(f"Saved the model: {destination}")
-    if cli.model.extraction or cli.model.inference().can_write:
+    if cli.model.pipeline().writer:
         _show_sample(cli)
 
 

@@ -53,3 +53,4 @@ class Decoding(Record):
             raise InputError(f"min_tokens ({self.min_tokens}) is above max_tokens ({self.max_tokens}).")
         if not all(isinstance(constraint, Constraint) for constraint in self.constraints):
             raise InputError("constraints must be a list of aspectsum.decoding.Constraint objects.")
+        object.__setattr__(self, "constraints", list(self.constraints))  # so that `replace` shares no list

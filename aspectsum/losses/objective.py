@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from aspectsum.data.batches.batch import Batch, Unit
-from aspectsum.errors import InputError, refuse_misspelling, require_at_least, require_one_of
+from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses.base import Loss, Probe
 from aspectsum.losses.output import ModelOutput
+from aspectsum.specs import merge_by_name
 
 # These are logged beside the losses.
 _RESERVED = ("loss", "nll")
@@ -25,14 +26,12 @@ class Objective(nn.ModuleDict):
 
     def __init__(self, defaults: Mapping[str, Loss], changes: Mapping[str, Loss | float | None]) -> None:
         super().__init__()
-        for name, change in {**defaults, **changes}.items():
+        for name, change in merge_by_name("losses", dict[str, Loss | float](defaults), changes).items():
             if isinstance(change, Loss):
                 if name in _RESERVED or "." in name or hasattr(self, name):
                     raise InputError(f"A loss cannot be named {name!r}. Choose another name, without dots.")
                 require_one_of(get_args(Unit), mean_over=change.mean_over)
                 self[name] = change
-            elif change is None:
-                refuse_misspelling("losses", name, defaults)
             elif name not in defaults:
                 raise InputError(f"losses.{name} must be a Loss: the defaults are {', '.join(defaults)}.")
             elif isinstance(change, int | float):

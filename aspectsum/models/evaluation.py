@@ -4,40 +4,41 @@ import copy
 import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
 
 import torch
+from pytorch_lightning import Trainer
 from torchmetrics import Metric
 
 from aspectsum.data.example import Example, Part, Summary
-from aspectsum.errors import InputError, refuse_misspelling
+from aspectsum.errors import InputError
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Absence, Detection
 from aspectsum.metrics.segmentation import Segmentation
 from aspectsum.metrics.structure import Structure
 from aspectsum.metrics.summaries import Focus, Length, Rouge
-from aspectsum.models.inference import Inference
-from aspectsum.networks.example_encoder import aspect_labels
+from aspectsum.networks.calibration import constant_prediction
+from aspectsum.networks.example_encoder import Omitted, aspect_labels
+from aspectsum.pipeline.pipeline import Pipeline
+from aspectsum.pipeline.steps import Scorer
+from aspectsum.specs import merge_by_name
 from aspectsum.text.sentences import sentences
 from aspectsum.training.processes import gather, share_out
 
-if TYPE_CHECKING:
-    from aspectsum.models.system import System
-
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, SummaryMetric]:
     """The default metrics, with `changes` added, replacing or, where None, removed by name."""
-    defaults = {"rouge": Rouge(), "length": Length(), "structure": Structure(), "focus": Focus()}
+    defaults: dict[str, SummaryMetric] = {
+        "rouge": Rouge(),
+        "length": Length(),
+        "structure": Structure(),
+        "focus": Focus(),
+    }
     for name, metric in changes.items():
-        if metric is None:
-            refuse_misspelling("metrics", name, defaults)
-        elif not isinstance(metric, SummaryMetric):
+        if not isinstance(metric, SummaryMetric | None):
             raise InputError(f"metrics.{name} must be a SummaryMetric or None, not {metric!r:.60}.")
-    return {name: metric for name, metric in (defaults | dict(changes)).items() if metric is not None}
+    return merge_by_name("metrics", defaults, changes)
 
 
 def warn_of_cuts(cuts: Sequence[int]) -> None:
@@ -55,31 +56,40 @@ class Evaluation:
     Several processes share the model's work, and then each scores all of it. So no example counts twice,
     and a metric need not know of them.
 
+    Args:
+        prior: Each aspect's share of the training examples, if the model was trained.
+
     Attributes:
         summaries: What the model wrote for each plan, in input order.
         cuts: For each example, the tokens of its documents that did not fit.
     """
 
-    def __init__(self, model: "System") -> None:
-        self.model = model
+    def __init__(
+        self,
+        metrics: Mapping[str, SummaryMetric],
+        omitted: Omitted,
+        prior: torch.Tensor | None,
+        trainer: Trainer | None,
+    ) -> None:
+        self.metrics, self.omitted, self.prior, self.trainer = metrics, omitted, prior, trainer
         self.summaries: dict[str, list[Summary]] = {}
         self.cuts: list[int] = []
         self._rows: dict[str, Sequence[Metric]] = {}
 
-    def update(self, given: Sequence[Example]) -> None:
-        inference = self.model.inference()
-        examples = list(map(inference.aspects.respell, given))
+    def update(self, pipeline: Pipeline, given: Sequence[Example]) -> None:
+        examples = list(map(pipeline.aspects.respell, given))
         labelled = [example for example in examples if example.plan]
-        if inference.can_write or self.model.extraction:
-            if labelled and inference.takes_requests:
-                self._score("given_plan", inference, [example.replace(aspects=example.plan) for example in labelled])
-            self._score("own_plan", inference, [example.replace(aspects=None) for example in examples])
-        if labelled and inference.detector:
-            self._score_detection(inference, labelled)
-        cuts = {key: cut for own in gather(inference.cuts, self.model._trainer) for key, cut in own.items()}
+        if pipeline.writer:
+            if labelled and not pipeline.request_refusal:
+                self._score("given_plan", pipeline, [example.replace(aspects=example.plan) for example in labelled])
+            self._score("own_plan", pipeline, [example.replace(aspects=None) for example in examples])
+        scorer = pipeline.scorer
+        if labelled and scorer and scorer.name:
+            self._score_detection(pipeline, scorer.name, labelled)
+        cuts = {key: cut for gathered in gather(pipeline.cuts, self.trainer) for key, cut in gathered.items()}
         self.cuts += [cuts.get(example.documents, 0) for example in examples]
-        if inference.can_segment and (segmented := [e for e in examples if len(_segment_aspects(e)) > 1]):
-            self._score_segmentation(inference, segmented)
+        if scorer and scorer.scores_sentences and (segmented := [e for e in examples if len(_segment_aspects(e)) > 1]):
+            self._score_segmentation(scorer, pipeline.aspects.names, segmented)
 
     def scores(self) -> dict[str, float]:
         """By names such as "own_plan/rouge1", "own_plan/battery/rouge1" and "detection/probe/micro_f1"."""
@@ -90,51 +100,56 @@ class Evaluation:
             for name, value in metric.compute().items()
         }
 
-    def _update(self, row: str, fresh: Sequence[Metric], *values: object) -> None:
-        """Update the metrics of `row`, which are the `fresh` ones the first time."""
-        for metric in self._rows.setdefault(row, fresh):
+    def _update(self, row: str, make_metrics: Callable[[], Sequence[Metric]], *values: object) -> None:
+        if row not in self._rows:
+            self._rows[row] = make_metrics()
+        for metric in self._rows[row]:
             metric.distributed_available_fn = lambda: False
             metric.update(*values)
 
-    def _shared(self, work: Callable[[Sequence[Example]], Sequence[T]], examples: Sequence[Example]) -> list[T]:
-        return share_out(work, examples, self.model._trainer)
+    def _score(self, plan: str, pipeline: Pipeline, examples: Sequence[Example]) -> None:
+        def make_metrics() -> list[SummaryMetric]:
+            metrics = copy.deepcopy(list(self.metrics.values()))
+            for metric in metrics:
+                metric.setup(list(pipeline.aspects.names))
+            return metrics
 
-    def _summary_metrics(self) -> list[SummaryMetric]:
-        metrics = copy.deepcopy(list(self.model.metrics.values()))
-        for metric in metrics:
-            metric.setup(self.model.aspects)
-        return metrics
-
-    def _score(self, plan: str, inference: Inference, examples: Sequence[Example]) -> None:
-        summaries = self._shared(lambda own: inference.summarize(own, "write", self.model.extraction), examples)
+        summaries = share_out(lambda share: pipeline.summarize(share, "write"), examples, self.trainer)
         self.summaries.setdefault(plan, []).extend(summaries)
-        self._update(plan, self._summary_metrics(), summaries, examples)
+        self._update(plan, make_metrics, summaries, examples)
 
-    def _score_detection(self, inference: Inference, examples: Sequence[Example]) -> None:
-        def decide(own: Sequence[Example]) -> list[dict[str, list[bool]]]:
-            scores = inference.detect(own)
-            found = inference.detections(own, scores) | {"constant": inference.constant.expand_as(scores)}
-            rows = {f"detection/{name}": row for name, row in found.items()}
-            rows |= {"absence": inference.missing(scores)} if inference.can_rule_out else {}
-            return [{name: row[index].tolist() for name, row in rows.items()} for index in range(len(own))]
+    def _score_detection(self, pipeline: Pipeline, name: str, examples: Sequence[Example]) -> None:
+        aspects = pipeline.aspects.names
 
-        decisions = self._shared(decide, examples)
-        present, known = aspect_labels(examples, inference.aspects, self.model.omitted_aspects)
-        for row in decisions[0]:
-            metric = Absence() if row == "absence" else Detection(present.size(1))
-            self._update(row, [metric], torch.tensor([own[row] for own in decisions]), present, known)
+        def decide(share: Sequence[Example]) -> list[dict[str, list[str]]]:
+            """For each example and row of the table, the aspects that are chosen."""
+            rows = [presence.found_by | {name: presence.found} for presence in pipeline.detect(share)]
+            for row, absent in zip(rows, pipeline.absent(share) or (), strict=False):
+                row["absence"] = absent
+            return rows
 
-    def _score_segmentation(self, inference: Inference, examples: Sequence[Example]) -> None:
+        decisions = share_out(decide, examples, self.trainer)
+        chosen = {row: torch.tensor([[a in each[row] for a in aspects] for each in decisions]) for row in decisions[0]}
+        absent = chosen.pop("absence", None)
+        labels = aspect_labels(examples, pipeline.aspects, self.omitted)
+        if self.prior is not None:
+            chosen["constant"] = constant_prediction(self.prior).expand_as(labels[0])
+        for row, found in chosen.items():
+            self._update(f"detection/{row}", lambda: [Detection(len(aspects))], found, *labels)
+        if absent is not None:
+            self._update("absence", lambda: [Absence()], absent, *labels)
+
+    def _score_segmentation(self, scorer: Scorer, aspects: list[str], examples: Sequence[Example]) -> None:
         """A segment without an aspect is read, but not scored."""
         golds = list(map(_gold, examples))
-        texts = share_out(inference.score_segments, golds, self.model._trainer)
+        texts = share_out(lambda share: scorer.score_labelled(share, aspects), golds, self.trainer)
         for example, parts, text in zip(examples, golds, texts, strict=True):
             gold = [part.aspect for part in parts]
-            for name, among in (("present", _segment_aspects(example)), ("all", self.model.aspects)):
+            for name, among in (("present", _segment_aspects(example)), ("all", aspects)):
                 words = [[among[index] for index in labels] for labels in text.word_labels(among)]
                 columns: tuple[list, ...] = text.sentence_labels(among), words, gold
                 scored = (list(itertools.compress(column, gold)) for column in columns)
-                self._update(f"segmentation/{name}", [Segmentation()], *scored)
+                self._update(f"segmentation/{name}", lambda: [Segmentation()], *scored)
 
 
 def _gold(example: Example) -> list[Part]:

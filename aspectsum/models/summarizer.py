@@ -1,39 +1,59 @@
 """What the model families have in common."""
 
+import contextlib
 import dataclasses
 import logging
+import random
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, get_args
 
 import torch
+from pytorch_lightning.strategies import DDPStrategy
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
+from aspectsum.data.batches.batch import Batch, collate
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, ViewName
 from aspectsum.decoding import Decoding
+from aspectsum.decoding.settings import Precision
 from aspectsum.errors import InputError, require_at_least, require_one_of
-from aspectsum.losses import Loss
+from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
-from aspectsum.models.neural import NeuralInference
-from aspectsum.models.training import Training
-from aspectsum.networks.example_encoder import ExampleEncoder, aspect_labels
+from aspectsum.models.system import System
+from aspectsum.networks.calibration import Calibration
+from aspectsum.networks.example_encoder import ExampleEncoder, aspect_labels, key_of
 from aspectsum.networks.inference_copy import InferenceCopy
 from aspectsum.networks.interface import Codec, Network
 from aspectsum.networks.lexicon import Lexicon
 from aspectsum.networks.probes import Pooling, Probes
+from aspectsum.networks.runner import Runner
 from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline.pipeline import Pipeline
+from aspectsum.pipeline.scorers.detector import ProbeDetector
+from aspectsum.pipeline.scorers.network import MechanismScorer, ProbeScorer
+from aspectsum.pipeline.steps import Scorer
+from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
 from aspectsum.storage.saved import SavedModel, assign_weights
 from aspectsum.training.data_report import data_report
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles
-from aspectsum.training.processes import is_sharded, require_whole_weights
+from aspectsum.training.processes import gather, is_sharded, named_parameters, require_whole_weights
 from aspectsum.training.samples import log_samples
 
 log = logging.getLogger(__name__)
 
+# Looking at the loss waits for the device, so it is done only once in this many batches.
+_FINITE_CHECK_INTERVAL = 50
+_MOST_CALIBRATED = 2000
+# Under squared error, an output beyond this has all but stopped learning.
+_SATURATED_LOGIT = 5.0
 
-class Summarizer(Training):
+
+class Summarizer(System):
     """A system with a network. A family supplies `create`, `build` and `default_losses`.
 
     The aspects come from the training data, so the network is made when `fit` starts, or by `prepare`.
@@ -42,6 +62,11 @@ class Summarizer(Training):
     fixed_settings: Sequence[str] = ("pooling",)
 
     example_encoder: ExampleEncoder
+    network: Network
+    probes: Probes
+    roles: ParameterRoles
+    topics: Lexicon
+    calibration: Calibration
 
     def __init__(
         self,
@@ -110,7 +135,7 @@ class Summarizer(Training):
         )
         self.losses = Objective(self.default_losses(), losses or {})
         self.pooling = pooling
-        self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else decoding
+        self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else dataclasses.replace(decoding)
         require_at_least(0, validation_samples=validation_samples)
         self.decode_validation, self.validation_samples = decode_validation, validation_samples
         self.inference_copy = InferenceCopy()
@@ -130,10 +155,38 @@ class Summarizer(Training):
 
     # What the base class asks for
 
-    def inference(self, **decoding: Any) -> NeuralInference:
+    def default_pipeline(self, **decoding: Any) -> Pipeline:
         if unknown := decoding.keys() - vars(self.decoding).keys():
             raise InputError(f"{min(unknown)!r} is not a decoding setting. They are: {', '.join(vars(self.decoding))}.")
-        return NeuralInference(self, dataclasses.replace(self.decoding, **decoding))
+        settings = dataclasses.replace(self.decoding, **decoding)
+        runner = Runner(self.network, self._copy_network, self.probes, self.example_encoder, self.statistics, settings)
+        pipeline = Pipeline(
+            self.example_encoder.aspects, self.default_scorer(runner), None, NetworkWriter(runner), cuts=runner.cuts
+        )
+        if not self.statistics.takes_requests:
+            pipeline.request_refusal = "this model was trained without requests, so it cannot follow one."
+        return pipeline
+
+    def default_scorer(self, runner: Runner) -> Scorer | None:
+        has_probe = "document" in self.statistics.trained_probes
+        scorer: Scorer | None = None
+        if self.network.scores_words == "probe":
+            scorer = ProbeScorer(runner, self.topics) if has_probe else None
+        elif self.network.scores_words and self.aspects:
+            scorer = MechanismScorer(runner)
+        return ProbeDetector(runner, self.topics, self.calibration, scorer) if has_probe else scorer
+
+    def aspect_prior(self) -> Tensor:
+        return self.probes.prior.cpu().float()
+
+    def stored_calibration(self) -> dict[str, Any]:
+        return to_spec(self.calibration)
+
+    def _copy_network(self, precision: Precision) -> Network:
+        copy = self.inference_copy.get(self.network, precision)
+        if self.training:  # a fused optimizer changes the weights without a trace that the cache could see
+            self.inference_copy.clear()
+        return copy
 
     def prepare(self, data: AspectDataModule) -> Self:
         """Check the data and the losses, and make the network if there is none yet. `fit` calls this."""
@@ -153,45 +206,46 @@ class Summarizer(Training):
             self.assets = self.assets | {name: (self._lexicon(name) | counted).to_json()}
         self._make_encoder(self.example_encoder.codec)
         targets = data.encoded("train", self.example_encoder)
-        if not self.facts.trained_probes:
+        if not self.statistics.trained_probes:
             self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects))
+            self.calibration = Calibration.from_prior(self.probes.prior)
         # Markers make a model follow a request even if it has never read one.
         shows_requests = self.example_encoder.request_dropout < 1 or bool(self.example_encoder.codec.markers)
-        self.facts.learn_from(targets.sizes, shows_requests, self.losses.probes)
+        self.statistics.learn_from(targets.sizes, shows_requests, self.losses.probes)
         self.data_spec = data.spec()
         log.info(data_report(data, self.example_encoder, targets))
         return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so
 
     def restore(self, saved: SavedModel) -> Self:
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
-        facts = TrainingStatistics(**saved.facts)
+        statistics = TrainingStatistics(**saved.statistics)
         with torch.random.fork_rng(devices=[]):
             try:
-                built = self.build(saved.assets, Aspects(facts.aspects))
+                built = self.build(saved.assets, Aspects(statistics.aspects))
             except KeyError as error:
                 raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.") from error
-            self._assemble(facts, saved.assets, *built)
+            self._assemble(statistics, saved.assets, *built)
         # A loss may have been added or removed since, so the losses' parameters are matched by name.
-        own = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
-        stored = {name: w for name, w in saved.weights.items() if name in own or not name.startswith("losses.")}
-        assign_weights(self, own | stored)
-        self.data_spec = saved.data
+        current = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
+        stored = {name: w for name, w in saved.weights.items() if name in current or not name.startswith("losses.")}
+        assign_weights(self, current | stored)
+        self.data_spec, self.calibration = saved.data, Calibration(**saved.calibration)
         return self
 
     def stored_settings(self) -> dict[str, Any]:
         return defaults_of(Summarizer) | super().stored_settings() | {"decoding": self.decoding}
 
-    def _assemble(self, facts: TrainingStatistics, assets: dict[str, str], codec: Codec, network: Network) -> None:
+    def _assemble(self, statistics: TrainingStatistics, assets: dict[str, str], codec: Codec, network: Network) -> None:
         self.inference_copy.clear()
-        self.facts, self.assets, self.network = facts, assets, network.train(self.training)
+        self.statistics, self.assets, self.network = statistics, assets, network.train(self.training)
         self._make_encoder(codec)
-        self.probes = Probes(network.hidden_size, len(facts.aspects), self.pooling)
+        self.probes = Probes(network.hidden_size, len(statistics.aspects), self.pooling)
         self.roles = ParameterRoles.find(network)
-        self.losses.setup(network.hidden_size, facts.aspects)
+        self.losses.setup(network.hidden_size, statistics.aspects)
 
     def _make_encoder(self, codec: Codec) -> None:
         codec.lexicon, self.topics = self._lexicon("lexicon"), self._lexicon("topics")
-        self.example_encoder = ExampleEncoder(codec, Aspects(self.facts.aspects), self.assets, **self.encoding)
+        self.example_encoder = ExampleEncoder(codec, Aspects(self.statistics.aspects), self.assets, **self.encoding)
 
     def _lexicon(self, name: str) -> Lexicon:
         return Lexicon.from_json(self.assets.get(name, "{}"))
@@ -200,13 +254,93 @@ class Summarizer(Training):
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
+        if isinstance(strategy := self.trainer.strategy, DDPStrategy):
+            # A probe with no loss, or an aspect's own weights, may get no gradient.
+            strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
         if stage == "fit":
             log.info(f"Losses: {self.losses}")
             if self.decode_validation:
                 require_whole_weights(self.trainer, "decode_validation")
 
+    def forward(self, batch: Batch) -> ModelOutput:
+        with self.network.kernels(self.device):
+            memory = self.network.encode(batch)
+            decoded = self.network.decode(batch, memory)
+        return ModelOutput(
+            encoder_states=memory,
+            encoder_mask=batch.source_mask,
+            decoder_states=decoded.states,
+            decoder_mask=batch.target_mask,
+            target_log_probs=decoded.target_log_probs,
+            log_probs=decoded.log_probs,
+            summary_logits=self.probes.summary(decoded.states),
+            consistency_logits=self.probes.consistency(decoded.states),
+            attention=decoded.attention,
+            probe_documents=lambda: self._document_logits(batch, memory),
+        )
+
+    def _document_logits(self, batch: Batch, memory: Tensor) -> Tensor:
+        """A request names the very aspects that φ is to find, so rows whose states have one are read again without."""
+        logits = self.probes.read_documents(memory, batch.source_mask)
+        requested = [index for index, row in enumerate(batch.rows) if len(row.request)]
+        if self._trainer and is_sharded(self.trainer):  # every process must run the same layers
+            requested = list(range(len(batch)))
+        if not (self.network.reads_request and requested):
+            return logits
+        plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device, non_blocking=True)
+        with self.network.kernels(self.device):
+            again = self.probes.read_documents(self.network.encode(plain), plain.source_mask)
+        return logits.index_copy(0, torch.tensor(requested).to(self.device, non_blocking=True), again)
+
+    def compute_loss(self, output: ModelOutput, batch: Batch) -> Tensor:
+        """This batch's part of the loss of its optimizer step. Override it to change what is trained."""
+        values = self.losses(output, batch)
+        for name, value in values.items():
+            self._log(name, value, batch.counts[self.losses.active[name].mean_over] * (not batch.filler))
+        return self.losses.share_of_step(values, batch)
+
+    def training_step(self, batch: Batch, index: int) -> Tensor:
+        self.inference_copy.clear()
+        with self._seeded(index):
+            loss = self.compute_loss(self(batch), batch)
+        if index % _FINITE_CHECK_INTERVAL == 0:
+            self._require_finite(loss, "The loss")
+        # Lightning divides by the first, and DDP by the second.
+        loss = loss * (0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size)
+        self._log("loss", loss, len(batch) * (not batch.filler))
+        if loss.is_cpu or index % _FINITE_CHECK_INTERVAL == 0:  # `prog_bar` would look at it after every batch
+            self.trainer.progress_bar_metrics["train/loss"] = loss.item()
+        return loss
+
+    @contextlib.contextmanager
+    def _seeded(self, index: int) -> Iterator[None]:
+        """Dropout follows from the seed, the batch and the rank alone, so a resumed run draws what it would have."""
+        seed = random.Random(f"{self._data().seed} {self.current_epoch} {index} {self.global_rank}").getrandbits(63)
+        gpus = [self.device] if self.device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
+            torch.default_generator.manual_seed(seed)
+            if gpus:
+                torch.cuda.manual_seed(seed)
+            yield
+
+    def on_validation_start(self) -> None:
+        self._require_prepared()
+        self._sums: dict[str, list[tuple[Tensor, int]]] = {}
+        self._probed: dict[int, Tensor] = {}
+
+    def validation_step(self, batch: Batch) -> None:
+        output = self(batch)
+        self.compute_loss(output, batch)
+        if batch.filler:
+            return
+        tokens = batch.counts["tokens"]
+        # Apart from the losses, so that no change to them changes which checkpoint is the best.
+        self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
+        if "document" in self.statistics.trained_probes:
+            self._probed |= zip((row.key for row in batch.rows), output.document_logits, strict=True)
+
     def on_validation_epoch_end(self) -> None:
-        super().on_validation_epoch_end()
+        self._log_validation()
         if self.trainer.state.fn != "fit" or (self.decode_validation and not self.trainer.sanity_checking):
             self.score_validation()
         trainer = self.trainer
@@ -214,4 +348,78 @@ class Summarizer(Training):
         if fitting and trainer.loggers and trainer.is_global_zero and not is_sharded(trainer):
             examples = self._data().examples("val")[: self.validation_samples]
             unasked = [example.replace(aspects=None) for example in examples]
-            log_samples(trainer, examples, self.inference(precision="auto").summarize(unasked, "write", None))
+            log_samples(trainer, examples, self.pipeline(precision="auto").summarize(unasked, "write"))
+
+    def _log_validation(self) -> None:
+        """The means are exact, and the same on every process."""
+        sums = {name: (float(sum(v * n for v, n in own)), sum(n for _, n in own)) for name, own in self._sums.items()}
+        gathered = gather((sums, {key: logits.tolist() for key, logits in self._probed.items()}), self.trainer)
+        for name in dict.fromkeys(name for own, _ in gathered for name in own):
+            total, count = map(sum, zip(*(own[name] for own, _ in gathered if name in own), strict=True))
+            self.log(f"val/{name}", total / count, prog_bar=name == "nll")
+        probed = {key: logits for _, own in gathered for key, logits in own.items()}
+        if probed and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
+            self._calibrate(probed)
+
+    def _calibrate(self, probed: Mapping[int, list[float]]) -> None:
+        """From the probe's logits for the validation examples."""
+        held_out = self._data().examples("val")
+        aspects, chosen = Aspects(self.aspects), held_out[:: 1 + len(held_out) // _MOST_CALIBRATED]
+        examples = [aspects.respell(example) for example in chosen if example.plan and key_of(example) in probed]
+        if not examples:
+            return
+        logits = torch.tensor([probed[key_of(example)] for example in examples])
+        lexical = torch.stack([self.topics.presence(example, aspects.names) for example in examples])
+        present, known = aspect_labels(examples, aspects, self.omitted_aspects)
+        self.calibration = Calibration.fit(logits, lexical, present, known, self.probes.prior)
+        self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()))
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
+        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
+        optimizer = self.optimization.make_optimizer(self.roles.of(self), fused)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = self.optimization.make_schedule(optimizer, steps if steps > 0 else float("inf"))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Lightning's own clipping refuses a fused optimizer under mixed precision, and a norm under FSDP."""
+        limit = self.optimization.max_grad_norm if gradient_clip_val is None else gradient_clip_val
+        if limit and gradient_clip_algorithm == "value":
+            torch.nn.utils.clip_grad_value_(self.parameters(), limit)
+        elif limit and is_sharded(self.trainer):
+            sharded: Any = self.trainer.model
+            sharded.clip_grad_norm_(limit)
+        elif limit:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
+        super().on_save_checkpoint(checkpoint)
+        if is_sharded(self.trainer) and (state := checkpoint["state_dict"]):  # FSDP gives tied weights a copy each
+            first: dict[Tensor, str] = {}
+            state.update({name: state[first.setdefault(weight, name)] for name, weight in named_parameters(self)})
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if not (self._trainer and is_sharded(self.trainer)):  # FSDP has loaded its shards by now
+            super().on_load_checkpoint(checkpoint)
+
+    def _log(self, name: str, value: Tensor, count: int) -> None:
+        if self._trainer is None or not count:
+            return
+        if self.trainer.training:
+            self.log(f"train/{name}", value, batch_size=count)
+        elif self.trainer.validating or self.trainer.sanity_checking:
+            self._sums.setdefault(name, []).append((value.detach().double(), count))
+
+    def _require_finite(self, values: Tensor, what: str) -> None:
+        if not all(gather(bool(values.isfinite().all()), self._trainer)):
+            raise InputError(
+                f"{what} is not finite at step {self.global_step}, so training stops; earlier checkpoints are "
+                "intact. Lower the learning rate, or use the precision bf16-mixed or 32-true."
+            )

@@ -1,8 +1,9 @@
 """What every model offers to its users and to the Trainer, whether or not it has a network."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import torch
 from pytorch_lightning import LightningModule
@@ -16,11 +17,15 @@ from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
-from aspectsum.models.inference import Absent, Extraction, Inference
 from aspectsum.networks.example_encoder import Omitted
 from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline.checkers.words import WordChecker
+from aspectsum.pipeline.pipeline import Absent, Pipeline
+from aspectsum.pipeline.selectors.top import Extraction, TopSentences
+from aspectsum.pipeline.steps import Checker, Scorer, Selector, Writer
+from aspectsum.pipeline.writers.quote import Quote
 from aspectsum.specs import Configurable, defaults_of, to_spec
-from aspectsum.storage.loading import load
+from aspectsum.storage.loading import open_model
 from aspectsum.storage.saved import CHECKPOINT_KEY, SavedModel
 from aspectsum.training.processes import require_whole_weights, share_out
 
@@ -28,17 +33,17 @@ Documents = str | Sequence[str]
 
 
 class System(Configurable, LightningModule, ABC):
-    """Summarizes, is scored and is saved. A subclass supplies `prepare`, `restore` and `inference`.
+    """Summarizes, is scored and is saved. A subclass supplies `prepare`, `restore` and `default_pipeline`.
 
     Attributes:
-        facts, assets: What `prepare` took from the training data. They are saved beside the state dict.
+        statistics, assets: What `prepare` took from the training data. They are saved beside the state dict.
         evaluation: The latest run of `test` or `validate`.
     """
 
     #: The settings that are built into a saved model.
     fixed_settings: Sequence[str] = ()
 
-    facts: TrainingStatistics
+    statistics: TrainingStatistics
     assets: dict[str, str]
     evaluation: Evaluation
 
@@ -48,18 +53,31 @@ class System(Configurable, LightningModule, ABC):
         metrics: dict[str, SummaryMetric | None] | None = None,
         omitted_aspects: Omitted = "absent",
         extraction: Extraction | None = None,
+        scorer: Scorer | None = None,
+        selector: Selector | None = None,
+        writer: Writer | None = None,
+        checker: Checker | Literal["words"] | None = "words",
     ) -> None:
         """
         Args:
             metrics: Merged by name into the defaults: a SummaryMetric, or None to remove one.
             omitted_aspects: What it means that a summary has no part for an aspect.
             extraction: Summarize with source sentences, as `extract` does, instead of writing.
+            scorer: Tells how much each sentence is about each aspect, in place of the model's own.
+            selector: Chooses each aspect's evidence. `extract` quotes that, and the writer reads it.
+            writer: Writes the summary, in place of the model's own.
+            checker: Compares each summary with its source. None turns that off.
         """
         super().__init__()
         require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
         self.metrics = merge_metrics(metrics or {})
         self.omitted_aspects = omitted_aspects
         self.extraction = Extraction(**extraction) if isinstance(extraction, Mapping) else extraction
+        self.scorer, self.selector, self.writer = scorer, selector, writer
+        self.checker = WordChecker() if checker == "words" else checker
+        for kind in (Scorer, Selector, Writer, Checker):
+            if not isinstance(step := getattr(self, name := kind.__name__.lower()), kind | None):
+                raise InputError(f"{name} must be an instance of aspectsum.pipeline.{kind.__name__}, not {step!r:.60}.")
         self.data_spec: dict[str, Any] = {}
 
     @abstractmethod
@@ -71,14 +89,37 @@ class System(Configurable, LightningModule, ABC):
         """Take what `saved` has learned, and keep this model's own settings."""
 
     @abstractmethod
-    def inference(self, **decoding: Any) -> Inference: ...
+    def default_pipeline(self, **decoding: Any) -> Pipeline:
+        """This kind of model's choice of scorer, selector and writer."""
+
+    def aspect_prior(self) -> torch.Tensor | None:
+        """(aspects,), the share of the training examples that have each, if the model has been trained."""
+        return None
+
+    def stored_calibration(self) -> dict[str, Any]:
+        """What the model took from the validation data, as JSON data."""
+        return {}
+
+    def pipeline(self, extraction: Extraction | None = None, **decoding: Any) -> Pipeline:
+        """The model's four steps, with those that its settings replace. It serves one call, since it caches."""
+        self._require_prepared()
+        pipeline = self.default_pipeline(**decoding)
+        given: dict[str, Any] = {"scorer": self.scorer, "selector": self.selector, "writer": self.writer}
+        if extraction := extraction or self.extraction:
+            given |= {"selector": self.selector or TopSentences(**vars(extraction)), "writer": Quote()}
+        pipeline = dataclasses.replace(pipeline, checker=self.checker, **{k: step for k, step in given.items() if step})
+        if pipeline.selector and not pipeline.writer:
+            pipeline.writer = Quote()
+        if isinstance(pipeline.writer, Quote) and not pipeline.selector:
+            pipeline.selector = TopSentences()
+        return pipeline
 
     # Using a model
 
     @property
     def aspects(self) -> list[str]:
         """The names that this model knows."""
-        return list(self.facts.aspects) if self.is_prepared else []
+        return list(self.statistics.aspects) if self.is_prepared else []
 
     def summarize(
         self,
@@ -95,7 +136,7 @@ class System(Configurable, LightningModule, ABC):
             absent: Skip a requested aspect that the documents do not speak of, or write it regardless.
             decoding: Fields of `Decoding` to change for this call.
         """
-        return self._summarize([Example(documents, aspects=aspects)], absent, self.extraction, decoding)[0]
+        return self._summarize([Example(documents, aspects=aspects)], absent, self.pipeline(**decoding))[0]
 
     def summarize_many(
         self,
@@ -113,7 +154,7 @@ class System(Configurable, LightningModule, ABC):
         if aspects is not None:
             request = Example("-", aspects=aspects).aspects
             inputs = [example if example.aspects else example.replace(aspects=request) for example in inputs]
-        return self._summarize(inputs, absent, self.extraction, decoding)
+        return self._summarize(inputs, absent, self.pipeline(**decoding))
 
     def extract(
         self,
@@ -124,18 +165,23 @@ class System(Configurable, LightningModule, ABC):
         max_words: int = Extraction.max_words,
         fill: bool = Extraction.fill,
     ) -> Summary:
-        """A summary made of source sentences, with a part for each aspect. See `summarize` and `Extraction`."""
-        return self._summarize([Example(documents, aspects=aspects)], absent, Extraction(max_words, fill), {})[0]
+        """A summary made of source sentences, with a part for each aspect. See `summarize` and `Extraction`.
+
+        A model that was given a `selector` quotes what that chooses, whatever `max_words` and `fill` are.
+        """
+        return self._summarize(
+            [Example(documents, aspects=aspects)], absent, self.pipeline(Extraction(max_words, fill))
+        )[0]
 
     def detect(self, documents: Documents) -> dict[str, float]:
         """For each aspect, the probability that the documents speak of it.
 
         A model that was trained without the encoder probe gives the share of sentences that `segment` labels so.
         """
-        inference = self._inference()
-        [scores] = inference.detect([Example(documents)]).tolist()
-        warn_of_cuts(list(inference.cuts.values()))
-        return dict(zip(self.aspects, scores, strict=True))
+        pipeline = self.pipeline()
+        [presence] = pipeline.detect([Example(documents)])
+        warn_of_cuts(list(pipeline.cuts.values()))
+        return presence.scores
 
     def segment(self, document: Documents, aspects: str | Sequence[str] | None = None) -> list[Part]:
         """The source, sentence by sentence, each with one of `aspects`: by default, any that may be present."""
@@ -143,26 +189,19 @@ class System(Configurable, LightningModule, ABC):
 
     def score_words(self, documents: Documents, aspects: str | Sequence[str] | None = None) -> ScoredText:
         """How much each word of the source is about each aspect. `segment` and `extract` follow from this."""
-        return self._inference().score(Example(documents, aspects=aspects))
+        return self.pipeline().score(Example(documents, aspects=aspects))
 
-    def _summarize(
-        self, examples: Sequence[Example], absent: Absent, extraction: Extraction | None, decoding: dict[str, Any]
-    ) -> list[Summary]:
-        inference = self._inference(**decoding)
-        summaries = inference.summarize(examples, absent, extraction)
-        if not extraction:
-            warn_of_cuts([inference.cuts.get(example.documents, 0) for example in examples])
+    def _summarize(self, examples: Sequence[Example], absent: Absent, pipeline: Pipeline) -> list[Summary]:
+        summaries = pipeline.summarize(examples, absent)
+        if not pipeline.selector:
+            warn_of_cuts([pipeline.cuts.get(example.documents, 0) for example in examples])
         return summaries
-
-    def _inference(self, **decoding: Any) -> Inference:
-        self._require_prepared()
-        return self.inference(**decoding)
 
     # Saving
 
     @property
     def is_prepared(self) -> bool:
-        return hasattr(self, "facts")
+        return hasattr(self, "statistics")
 
     def save(self, folder: PathLike) -> None:
         """Write a folder that `aspectsum.load` opens anywhere. A model that is there moves to `folder.1`.
@@ -185,8 +224,9 @@ class System(Configurable, LightningModule, ABC):
         checkpoint[CHECKPOINT_KEY] = self._saved({}).header()
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        state = self.restore(SavedModel.from_checkpoint(checkpoint)).state_dict()
-        if self._trainer and self.trainer.state.fn == "fit" and state.keys() != checkpoint["state_dict"].keys():
+        saved = SavedModel.from_checkpoint(checkpoint)
+        state = self.restore(saved).state_dict()
+        if self._trainer and self.trainer.state.fn == "fit" and state.keys() != saved.weights.keys():
             raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
         checkpoint["state_dict"] = state
 
@@ -197,7 +237,9 @@ class System(Configurable, LightningModule, ABC):
     def _saved(self, weights: dict[str, torch.Tensor]) -> SavedModel:
         if type(self).__init__.__module__.startswith("aspectsum."):  # a user's __init__ may not take them
             self.init_args = self.stored_settings()
-        return SavedModel(to_spec(self), self.data_spec, to_spec(self.facts), self.assets, weights)
+        return SavedModel(
+            to_spec(self), self.data_spec, to_spec(self.statistics), self.stored_calibration(), self.assets, weights
+        )
 
     def _require_prepared(self) -> None:
         if not self.is_prepared:
@@ -212,30 +254,32 @@ class System(Configurable, LightningModule, ABC):
             require_whole_weights(self.trainer, stage)
 
     def on_test_start(self) -> None:
-        self._require_prepared()
-        self._data().check(self.inference().aspects, ["test"])
-        self.evaluation = Evaluation(self)
+        self._data().check(self.pipeline().aspects, ["test"])
+        self.evaluation = self._new_evaluation()
 
     def test_step(self, examples: list[Example]) -> None:
-        self.evaluation.update(examples)
+        self.evaluation.update(self.pipeline(), examples)
 
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
     def on_predict_start(self) -> None:
-        inference = self._inference()
+        pipeline = self.pipeline()
         for example in self._data().examples("predict"):
-            inference.checked(example)
+            pipeline.validated(example)
 
     def predict_step(self, examples: list[Example]) -> list[Summary]:
         return share_out(self.summarize_many, examples, self.trainer)
 
     def score_validation(self) -> None:
         """Write and score summaries of the validation data."""
-        self.evaluation = Evaluation(self)
+        self.evaluation = self._new_evaluation()
         for examples in self._data().chunks("val"):
-            self.evaluation.update(examples)
+            self.evaluation.update(self.pipeline(), examples)
         self._log_scores("val")
+
+    def _new_evaluation(self) -> Evaluation:
+        return Evaluation(self.metrics, self.omitted_aspects, self.aspect_prior(), self._trainer)
 
     def _log_scores(self, split: str) -> None:
         warn_of_cuts(self.evaluation.cuts)
@@ -247,3 +291,14 @@ class System(Configurable, LightningModule, ABC):
         if not isinstance(data, AspectDataModule):
             raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
         return data
+
+
+def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> System:
+    """Open a saved folder or a Lightning checkpoint, of any kind of model, in eval mode. It needs no network.
+
+    Args:
+        trust: The modules outside aspectsum from which the model's classes may be imported. A loss or a
+            metric from any other is skipped: summarizing needs none.
+        device: By default the GPU, if there is one.
+    """
+    return open_model(path, trust, device)

@@ -1,16 +1,56 @@
 """From the encoder probe's logits to decisions, as validation data teaches them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
-# The floors drop at most this share of the present aspects, and must catch this much more of the absent ones.
+from aspectsum.specs import Record
+
+# The absence thresholds drop at most this share of the present aspects,
+# and must catch this much more of the absent ones.
 _MOST_MISSED, _LEAST_GAIN = 0.1, 0.2
 _NEWTON_STEPS = 20
 
 #: The weights of the probe's logit and of the lexicon's, and a constant: the probe alone.
 PROBE_ALONE = (1.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Calibration(Record):
+    """How the encoder probe's logits become decisions. It is stored beside the weights, and is not one of them.
+
+    Attributes:
+        absence_thresholds: For each aspect, the probability below which it is absent.
+        threshold: The probability above which an aspect is detected. The aspects share it, since a validation
+            split seldom has enough examples of each to choose one apiece.
+        blend: The weights of the probe's logit and of the lexicon's, and a constant.
+        probe_threshold: The threshold for the probe alone. None until it has been blended with the lexicon.
+    """
+
+    absence_thresholds: Sequence[float]
+    threshold: float = 0.5
+    blend: Sequence[float] = PROBE_ALONE
+    probe_threshold: float | None = None
+
+    @classmethod
+    def from_prior(cls, prior: Tensor) -> Self:
+        """What serves until validation data says better. `prior` is each aspect's share of the training examples."""
+        return cls((prior / 2).tolist())
+
+    @classmethod
+    def fit(cls, logits: Tensor, lexical: Tensor, present: Tensor, known: Tensor, prior: Tensor) -> Self:
+        """From validation examples. All but `prior` are (examples, aspects)."""
+        weights = fit_blend(logits[known], lexical[known], present[known])
+        scores = blend(weights, logits, lexical)
+        threshold = best_threshold(scores[known], present[known])
+        absence = absence_thresholds(scores, present, known, prior.cpu().float() / 2).clamp(max=threshold)
+        return cls(absence.tolist(), threshold, weights, best_threshold(logits.sigmoid()[known], present[known]))
+
+    def probabilities(self, logits: Tensor, lexical: Tensor) -> Tensor:
+        return blend(self.blend, logits, lexical)
 
 
 def blend(weights: Sequence[float], logits: Tensor, lexical: Tensor) -> Tensor:
@@ -41,7 +81,7 @@ def best_threshold(scores: Tensor, truth: Tensor) -> float:
     return float(scores[best] + below[best]) / 2
 
 
-def floors(scores: Tensor, present: Tensor, known: Tensor, fallback: Tensor) -> Tensor:
+def absence_thresholds(scores: Tensor, present: Tensor, known: Tensor, fallback: Tensor) -> Tensor:
     """(aspects,), from (examples, aspects). An aspect that no example has gets its `fallback`.
 
     Each lies the same distance in logits from the median of its aspect, since one aspect's few lowest scores would

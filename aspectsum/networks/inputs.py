@@ -1,6 +1,6 @@
-"""A batch of inputs at inference."""
+"""A batch of inputs, as a network reads it at inference."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,52 +13,59 @@ from aspectsum.networks.example_encoder import ExampleEncoder
 from aspectsum.networks.interface import Network, SourceText
 from aspectsum.networks.probes import Probes
 
+Documents = tuple[str, ...]
+
+_UNLABELLED = Example("-")
+
 
 @dataclass
 class SequenceToWrite:
-    """One sequence to write for the input at `index`, and then its text."""
+    """What the decoder is asked for and, once it has written it, its text."""
 
-    index: int
+    documents: Documents
     request: tuple[str, ...] = ()
     text: str = ""
 
 
 @dataclass
 class EncodedInputs:
-    """What does not depend on a request is computed once for each input, and only if it is needed."""
+    """What does not depend on a request is computed once for each input, and only if it is needed.
+
+    Attributes:
+        sources: The inputs, tokenized.
+        probe_logits: Gets the encoder probe's (aspects,) logits for each input, whenever the encoder reads it.
+    """
 
     network: Network
     probes: Probes
-    encoder: ExampleEncoder
-    examples: list[Example]
-    sources: list[SourceText]
+    example_encoder: ExampleEncoder
+    sources: Mapping[Documents, SourceText]
+    probe_logits: dict[Documents, Tensor]
 
-    def batch(self, tasks: Sequence[SequenceToWrite]) -> Batch:
-        """A row for each task, with its text as the target."""
-        views = (View(self.examples[task.index], task.request, (Part(None, task.text),)) for task in tasks)
-        rows = [self.encoder.row(self.sources[task.index], view) for task, view in zip(tasks, views, strict=True)]
+    def batch(self, sequences: Sequence[SequenceToWrite]) -> Batch:
+        """A row for each sequence, with its text as the target."""
+        rows = [
+            self.example_encoder.row(self.sources[s.documents], View(_UNLABELLED, s.request, (Part(None, s.text),)))
+            for s in sequences
+        ]
         return collate(rows).to(self.probes.prior.device)
 
-    def tokenize(self, tasks: Sequence[SequenceToWrite], text: str) -> Tensor:
-        """(tasks, tokens), without special tokens."""
-        encoded = (self.sources[task.index].encode(text) for task in tasks)
+    def tokenize(self, sequences: Sequence[SequenceToWrite], text: str) -> Tensor:
+        """(sequences, tokens), without special tokens."""
+        encoded = (self.sources[sequence.documents].encode(text) for sequence in sequences)
         return torch.tensor([ids[ends > 0].tolist() for ids, ends in encoded], device=self.probes.prior.device)
 
-    def memory(self, tasks: Sequence[SequenceToWrite], batch: Batch) -> Tensor:
-        """The encoder's states for `batch`, which is made of `tasks`."""
+    def memory(self, sequences: Sequence[SequenceToWrite], batch: Batch) -> Tensor:
+        """The encoder's states for `batch`, which is made of `sequences`."""
         if self.network.reads_request and batch.request.size(1):
             return self.network.encode(batch)
-        return self.plain_states[[task.index for task in tasks], : batch.source.size(1)]
-
-    @cached_property
-    def logits(self) -> Tensor:
-        """(inputs, aspects), from the encoder probe."""
-        return self.probes.read_documents(self.plain_states, self._plain.source_mask)
-
-    @cached_property
-    def _plain(self) -> Batch:
-        return self.batch([SequenceToWrite(index) for index in range(len(self.examples))])
+        rows = {documents: row for row, documents in enumerate(self.sources)}
+        return self.plain_states[[rows[sequence.documents] for sequence in sequences], : batch.source.size(1)]
 
     @cached_property
     def plain_states(self) -> Tensor:
-        return self.network.encode(self._plain)
+        """(inputs, source, hidden), the encoder's states without a request."""
+        batch = self.batch(list(map(SequenceToWrite, self.sources)))
+        states = self.network.encode(batch)
+        self.probe_logits.update(zip(self.sources, self.probes.read_documents(states, batch.source_mask), strict=True))
+        return states

@@ -17,6 +17,8 @@ from aspectsum.decoding import Step
 from aspectsum.errors import InputError
 from aspectsum.networks.lexicon import Lexicon
 
+LongInput = Literal["relevant", "start"]
+
 
 class SourceText(ABC):
     """One example's documents, tokenized. Targets go through it too, since their ids may point into it.
@@ -51,12 +53,14 @@ class Codec(ABC):
         opening: The tokens that stand before any text, such as BART's `<s>`.
         markers: The token that opens a part of each aspect, if there are such.
         lexicon: Tells which sentences to keep of documents that do not fit. The base model sets it.
+        long_input: Whether to keep their most relevant sentences, or their start. The base model sets it.
     """
 
     max_source_tokens: int
     opening: Sequence[int] = ()
     markers = range(0)
     lexicon = Lexicon({})
+    long_input: LongInput = "relevant"
 
     @abstractmethod
     def read(self, documents: Sequence[str]) -> SourceText: ...

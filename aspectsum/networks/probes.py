@@ -13,13 +13,9 @@ class Probes(nn.Module):
 
     Attributes:
         prior: (aspects,) the share of training examples that have each aspect.
-        thresholds: (aspects,) above this probability an aspect counts as detected.
-        floors: (aspects,) below this probability a requested aspect counts as absent.
     """
 
     prior: Tensor
-    thresholds: Tensor
-    floors: Tensor
 
     def __init__(self, hidden_size: int, aspects: int, pooling: Pooling = "mean") -> None:
         super().__init__()
@@ -28,8 +24,6 @@ class Probes(nn.Module):
         self.summary = _Probe(hidden_size, aspects)
         self.consistency = _Probe(hidden_size, aspects)
         self.register_buffer("prior", torch.full((aspects,), 0.5))
-        self.register_buffer("thresholds", torch.full((aspects,), 0.5))
-        self.register_buffer("floors", torch.zeros(aspects))
 
     def read_documents(self, states: Tensor, mask: Tensor) -> Tensor:
         """φ's logits, (batch, aspects), from the encoder's (batch, source, hidden).
@@ -50,7 +44,6 @@ class Probes(nn.Module):
             present, known: (examples, aspects), the training labels.
         """
         self.prior.copy_((present.sum(dim=0) + 0.5) / (known.sum(dim=0) + 1))
-        self.floors.copy_(self.prior / 2)  # until validation data says better
         self.document.bias.copy_(torch.logit(self.prior))
         for probe in (self.summary, self.consistency):
             probe.bias.copy_(torch.logit(self.prior / 2))  # a ramp is half done on average

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from aspectsum.data.batches.targets import Lengths
 from aspectsum.decoding import Decoding
-from aspectsum.networks.calibration import PROBE_ALONE
 from aspectsum.specs import Record
 
 # By default each part of a long request has room for this many times the mean part.
@@ -23,8 +22,6 @@ class TrainingStatistics(Record):
         part_tokens: The mean tokens of a requested part.
         takes_requests: Whether training ever showed a request.
         trained_probes: The probes that a loss has taught.
-        blend: How `detect` weighs the encoder probe and the lexicon.
-        probe_threshold: Above this, the probe alone counts as detecting an aspect.
     """
 
     aspects: list[str]
@@ -33,8 +30,6 @@ class TrainingStatistics(Record):
     part_tokens: float = 0.0
     takes_requests: bool = False
     trained_probes: Sequence[str] = ()
-    blend: Sequence[float] = PROBE_ALONE
-    probe_threshold: float | None = None
 
     def learn_from(self, sizes: Lengths, shows_requests: bool, probes: Collection[str]) -> None:
         requested = sizes.request > 0

@@ -1,11 +1,12 @@
 """The versions of the saved form, and the steps from each to the next."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from aspectsum.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 
 # Classes that a released model or config names, and where they are now.
 _MOVED_CLASSES = {"aspectsum.cli.study.recorder.Recorder": "aspectsum.study.recorder.Recorder"}
@@ -32,15 +33,16 @@ def require_known(header: Header) -> None:
         )
 
 
-def migrate(header: Header) -> Header:
-    """`header`, with the text of its assets, in the current format."""
+def migrate(header: Header, weights: Mapping[str, Any]) -> tuple[Header, dict[str, Any]]:
+    """`header`, with the text of its assets, and the weights, in the current format."""
     require_known(header)
+    weights = dict(weights)
     for step in _STEPS[header["format"] - 1 :]:
-        header = step(header)
-    return header
+        header = step(header, weights)
+    return with_current_class_paths(header), weights
 
 
-def _from_1(header: Header) -> Header:
+def _from_1(header: Header, weights: dict[str, Any]) -> Header:
     """A Salas of format 1 has no markers, and reads the request in the source, in one window."""
     assets, settings = dict(header["assets"]), dict(header["model"]["init_args"])
     if "backbone" in assets:
@@ -53,4 +55,15 @@ def _from_1(header: Header) -> Header:
     return header | {"assets": assets, "model": header["model"] | {"init_args": settings}}
 
 
-_STEPS = [_from_1]
+def _from_2(header: Header, weights: dict[str, Any]) -> Header:
+    """Format 2 has its calibration partly among the statistics, which it calls facts, and partly among the weights."""
+    statistics = dict(header["facts"])
+    calibration = {name: statistics.pop(name) for name in ("blend", "probe_threshold") if name in statistics}
+    if "probes.floors" in weights:
+        calibration["absence_thresholds"] = weights.pop("probes.floors").tolist()
+        calibration["threshold"] = next(iter(weights.pop("probes.thresholds").tolist()), 0.5)
+    assets = {"sequence_format" if name == "framing" else name: text for name, text in header["assets"].items()}
+    return header | {"statistics": statistics, "calibration": calibration, "assets": assets}
+
+
+_STEPS = [_from_1, _from_2]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
@@ -11,20 +11,11 @@ from aspectsum.errors import located
 from aspectsum.specs import UntrustedError, from_spec
 from aspectsum.storage.saved import SavedModel
 
-if TYPE_CHECKING:
-    from aspectsum.models.system import System
-
 log = logging.getLogger(__name__)
 
 
-def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> "System":
-    """Open a saved folder or a Lightning checkpoint, of any kind of model, in eval mode. It needs no network.
-
-    Args:
-        trust: The modules outside aspectsum from which the model's classes may be imported. A loss or a
-            metric from any other is skipped: summarizing needs none.
-        device: By default the GPU, if there is one.
-    """
+def open_model(path: PathLike, trust: Collection[str], device: str | torch.device | None) -> Any:
+    """What `aspectsum.load` does."""
     saved = SavedModel.read(path)
     skipped: dict[str, str] = {}
     with located(str(path)):
@@ -34,7 +25,7 @@ def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.dev
     return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
 
 
-def unprepared(saved: SavedModel, trust: Collection[str], skipped: dict[str, str]) -> "System":
+def unprepared(saved: SavedModel, trust: Collection[str], skipped: dict[str, str]) -> Any:
     """A model with the settings of `saved`, but for the losses and metrics that may not be imported."""
     settings: dict[str, Any] = dict(saved.model["init_args"])
     for key in ("losses", "metrics"):

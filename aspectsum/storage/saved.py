@@ -32,14 +32,16 @@ class SavedModel:
     Attributes:
         model: Its `class_path` and `init_args`.
         data: The settings of the DataModule that it was trained with.
-        facts: What it took from the training data, beside its weights.
+        statistics: What it took from the training data, beside its weights.
+        calibration: What it took from the validation data.
         assets: The JSON documents that its family builds the codec and the network from.
         weights: Its state dict. Tied weights share their memory.
     """
 
     model: dict[str, Any]
     data: dict[str, Any]
-    facts: dict[str, Any]
+    statistics: dict[str, Any]
+    calibration: dict[str, Any]
     assets: dict[str, str]
     weights: dict[str, Tensor]
 
@@ -68,8 +70,14 @@ class SavedModel:
     def from_checkpoint(cls, checkpoint: Mapping[str, Any]) -> Self:
         if CHECKPOINT_KEY not in checkpoint:
             raise InputError("this checkpoint was not saved by aspectsum.")
-        header = migrate(checkpoint[CHECKPOINT_KEY])
-        return cls(header["model"], header["data"], header["facts"], header["assets"], checkpoint["state_dict"])
+        return cls._migrated(checkpoint[CHECKPOINT_KEY], checkpoint["state_dict"])
+
+    @classmethod
+    def _migrated(cls, header: dict[str, Any], weights: Mapping[str, Tensor]) -> Self:
+        header, weights = migrate(header, weights)
+        return cls(
+            header["model"], header["data"], header["statistics"], header["calibration"], header["assets"], weights
+        )
 
     @classmethod
     def _read_folder(cls, folder: Path) -> Self:
@@ -79,10 +87,9 @@ class SavedModel:
         header = json.loads((folder / _HEADER).read_bytes())
         require_known(header)
         assets = {name: (folder / f"{Path(name).name}.json").read_text("utf-8") for name in header["assets"]}
-        header = migrate(header | {"assets": assets})
         weights = safetensors.torch.load_file(folder / _WEIGHTS)
         weights |= {name: weights[original] for name, original in header["tied"].items()}
-        return cls(header["model"], header["data"], header["facts"], header["assets"], weights)
+        return cls._migrated(header | {"assets": assets}, weights)
 
     def header(self) -> dict[str, Any]:
         """All but the weights."""
@@ -90,7 +97,8 @@ class SavedModel:
             "format": FORMAT,
             "model": self.model,
             "data": self.data,
-            "facts": self.facts,
+            "statistics": self.statistics,
+            "calibration": self.calibration,
             "assets": self.assets,
         }
 

@@ -102,13 +102,13 @@ def _facts(runs: Runs, line: Line, scores: list[_Score | None]) -> tuple[str, in
 
 
 def _markdown(runs: Runs, table: Comparison, grid: _Grid) -> str:
-    facts = [_facts(runs, line, scores) for line, scores in zip(table.lines, grid, strict=True)]
+    statistics = [_facts(runs, line, scores) for line, scores in zip(table.lines, grid, strict=True)]
     largest = [max((abs(own.sample.mean) for own in column if own), default=0) for column in zip(*grid, strict=True)]
     rows = [["", "Scores", *(literal(column.heading) for column in table.columns), "Seeds", "Training"]]
-    for line, scores, (under, seeds, seconds) in zip(table.lines, grid, facts, strict=True):
+    for line, scores, (under, seeds, seconds) in zip(table.lines, grid, statistics, strict=True):
         cells = [_cell(own, 3 if size <= 1.5 else 2) if own else "" for own, size in zip(scores, largest, strict=True)]
         rows.append([literal(line.name), literal(under), *cells, str(seeds or ""), _duration(seconds)])
-    if len({under for under, seeds, _ in facts if seeds}) < 2:  # they matter where lines differ in them
+    if len({under for under, seeds, _ in statistics if seeds}) < 2:  # they matter where lines differ in them
         rows = [[name, *rest] for name, _, *rest in rows]
     notes = ["Means, with 95% intervals in brackets."]
     if table.baseline and any(score.p for scores in grid for score in scores if score):

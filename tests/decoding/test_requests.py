@@ -10,7 +10,7 @@ from aspectsum.decoding import Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.step import Markers
-from aspectsum.networks.labelling import follow_request
+from aspectsum.pipeline.writers.labelling import follow_request
 from tests.searching import ours, replayed
 from tests.toys import OPINIONS, batch_of, prepared, toy_examples
 
@@ -114,7 +114,7 @@ def test_the_search_scores_a_prefixed_summary_as_training_does(backbone):
 
 
 def test_following_a_request_can_be_replayed_as_a_graph(trained, monkeypatch):
-    batch, settings = batch_of(trained, toy_examples(4)), trained.inference().settings
+    batch, settings = batch_of(trained, toy_examples(4)), trained.statistics.complete(trained.decoding)
     eager = ours(trained.network, batch, settings)
     found, graphs = replayed(trained.network, batch, settings, monkeypatch)
     assert ([row[0].tokens for row in found], graphs > 0) == ([row[0].tokens for row in eager], True)

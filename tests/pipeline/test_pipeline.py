@@ -64,7 +64,7 @@ def test_the_backbones_generation_settings_do_not_apply(bart, tmp_path):
 
 def test_the_first_word_is_kept_and_the_limits_come_from_training(trained):
     assert trained.summarize(REVIEWS, "price", min_tokens=0, max_tokens=4).text == "The price"
-    settings = trained.inference().settings
+    settings = trained.statistics.complete(trained.decoding)
     assert (settings.min_tokens, settings.max_tokens) == (6, 20)  # one sentence with its marker; three, <s> and </s>
 
 

@@ -4,7 +4,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 
 from aspectsum import AspectDataModule, Example, InputError, Salas, load
 from aspectsum.losses import Loss
-from aspectsum.networks.calibration import PROBE_ALONE, best_threshold, blend, fit_blend, floors
+from aspectsum.networks.calibration import PROBE_ALONE, absence_thresholds, best_threshold, blend, fit_blend
 from tests.toys import batch_of, prepared, quiet_trainer, toy_examples
 
 
@@ -29,18 +29,20 @@ def test_the_threshold_has_the_best_f1_and_never_splits_equal_scores():
     assert best_threshold(torch.tensor([0.8, 0.4, 0.4]), torch.tensor([1.0, 1, 0])) == pytest.approx(0.2)
 
 
-def test_floors_lie_equally_far_below_each_aspects_median():
+def test_absence_thresholds_lie_equally_far_below_each_aspects_median():
     logits = torch.tensor([[3.0, 0, 9], [2, -1, 9], [1, -3, 9], [-2, -9, 9]])
     present = torch.tensor([[1, 1, 0]] * 3 + [[0, 0, 0]]).bool()
-    found = floors(logits.sigmoid(), present, torch.ones_like(present), fallback=torch.tensor(0.5))
+    found = absence_thresholds(logits.sigmoid(), present, torch.ones_like(present), fallback=torch.tensor(0.5))
     assert torch.logit(found).tolist() == pytest.approx([-1, -4, 0], abs=1e-3)
 
 
-def test_one_odd_example_moves_no_floor_and_scores_that_tell_nothing_rule_nothing_out():
+def test_one_odd_example_moves_no_threshold_and_scores_that_tell_nothing_rule_nothing_out():
     present = (torch.arange(40) < 20)[:, None]
     scores = torch.where(present, 0.9, 0.1).index_fill(0, torch.tensor(0), 0.001)
-    assert floors(scores, present, torch.ones_like(present), scores[0]).item() == pytest.approx(0.5, abs=1e-4)
-    assert floors(torch.full((40, 1), 0.4), present, torch.ones_like(present), scores[0]).item() == 0
+    assert absence_thresholds(scores, present, torch.ones_like(present), scores[0]).item() == pytest.approx(
+        0.5, abs=1e-4
+    )
+    assert absence_thresholds(torch.full((40, 1), 0.4), present, torch.ones_like(present), scores[0]).item() == 0
 
 
 def test_the_blend_takes_what_predicts_the_validation_labels():
@@ -55,10 +57,10 @@ def test_the_blend_takes_what_predicts_the_validation_labels():
 
 def test_testing_leaves_the_thresholds_alone_and_the_probe_beats_the_constant(saved):
     model, data = load(saved), AspectDataModule(val=toy_examples(30, seed=5), test=toy_examples(30, seed=6))
-    thresholds = model.probes.thresholds.clone()
+    thresholds = model.calibration
     quiet_trainer().validate(model, data, verbose=False)
     [scores] = quiet_trainer().test(model, data, verbose=False)
-    assert torch.equal(model.probes.thresholds, thresholds)
+    assert model.calibration == thresholds
     assert scores["test/detection/probe/micro_f1"] > 95 > scores["test/detection/constant/micro_f1"]
 
 
@@ -112,7 +114,7 @@ def test_the_sanity_check_takes_nothing_from_the_first_validation(bart):
 def test_validation_data_may_call_an_unknown_aspect_absent(bart):
     model, val = Salas(bart), [Example("I find it fair.", {"price": "Fair.", "wifi": ""})]
     quiet_trainer().fit(model, AspectDataModule(toy_examples(8), val))
-    assert model.facts.probe_threshold is not None
+    assert model.calibration.probe_threshold is not None
 
 
 def test_further_training_counts_the_lexicons_again(saved):

@@ -11,11 +11,10 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
-from aspectsum.models.inference import Inference
 from aspectsum.models.system import System
-from aspectsum.networks.calibration import constant_prediction
 from aspectsum.networks.example_encoder import aspect_labels
 from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline.pipeline import Pipeline
 from aspectsum.specs import to_spec
 from aspectsum.storage.saved import SavedModel
 
@@ -34,12 +33,15 @@ class Baseline(System):
         return {}
 
     @abstractmethod
-    def make_inference(self) -> Inference: ...
+    def steps(self, aspects: Aspects) -> Pipeline: ...
 
-    def inference(self, **decoding: Any) -> Inference:
+    def default_pipeline(self, **decoding: Any) -> Pipeline:
         if decoding:
             raise InputError(f"{type(self).__name__} does not decode, so it has no setting {min(decoding)!r}.")
-        return self.make_inference()
+        return self.steps(Aspects(self.aspects))
+
+    def aspect_prior(self) -> torch.Tensor:
+        return torch.tensor(self.learned["prior"])
 
     def prepare(self, data: AspectDataModule) -> Self:
         aspects = data.aspects()
@@ -53,10 +55,10 @@ class Baseline(System):
     def restore(self, saved: SavedModel) -> Self:
         if saved.model["class_path"] != to_spec(self)["class_path"]:
             raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.")
-        return self._keep(TrainingStatistics(**saved.facts), saved.assets["learned"], saved.data)
+        return self._keep(TrainingStatistics(**saved.statistics), saved.assets["learned"], saved.data)
 
-    def _keep(self, facts: TrainingStatistics, learned: str, data_spec: dict[str, Any]) -> Self:
-        self.facts, self.assets, self.data_spec = facts, {"learned": learned}, data_spec
+    def _keep(self, statistics: TrainingStatistics, learned: str, data_spec: dict[str, Any]) -> Self:
+        self.statistics, self.assets, self.data_spec = statistics, {"learned": learned}, data_spec
         self.learned = json.loads(learned)
         return self
 
@@ -85,8 +87,3 @@ class Baseline(System):
         if self.trainer.state.fn != "fit":
             self._require_prepared()
             self.score_validation()
-
-
-class BaselineInference(Inference):
-    def __init__(self, model: Baseline) -> None:
-        super().__init__(Aspects(model.aspects), constant_prediction(torch.tensor(model.learned["prior"])))

@@ -104,7 +104,7 @@ class Salas(Summarizer):
         assets = {
             "backbone": pretrained.config_json(model, self.backbone),
             "tokenizer": tokenizer.to_str(),
-            "framing": json.dumps(dataclasses.asdict(SequenceFormat(len(marked), self.request_in, window))),
+            "sequence_format": json.dumps(dataclasses.asdict(SequenceFormat(len(marked), self.request_in, window))),
         }
         return assets, *self._wrap(model, assets)
 
@@ -115,7 +115,7 @@ class Salas(Summarizer):
         """Write a folder that plain transformers loads, with the tokenizer and the decoding settings."""
         self._require_prepared()
         assert isinstance(self.network, Backbone)
-        export(self.network, self.assets["tokenizer"], self.facts.complete(self.decoding), folder)
+        export(self.network, self.assets["tokenizer"], self.statistics.complete(self.decoding), folder)
 
     def on_fit_start(self) -> None:
         """What only training needs."""
@@ -133,8 +133,13 @@ class Salas(Summarizer):
                     layer.compile(dynamic=True)
 
     def _wrap(self, model: Any, assets: Mapping[str, str]) -> tuple[Codec, Network]:
-        framing, positions = SequenceFormat(**json.loads(assets["framing"])), pretrained.decoder_positions(model)
-        codec = SubwordCodec(assets["tokenizer"], framing, model.config.eos_token_id, positions, self.max_source_tokens)
+        sequence_format, positions = (
+            SequenceFormat(**json.loads(assets["sequence_format"])),
+            pretrained.decoder_positions(model),
+        )
+        codec = SubwordCodec(
+            assets["tokenizer"], sequence_format, model.config.eos_token_id, positions, self.max_source_tokens
+        )
         is_bart = model.get_decoder().config.model_type == "bart"
         network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
         network.require_positions(

@@ -7,7 +7,7 @@ import torch
 
 from aspectsum import AspectDataModule, Decoding, Example, InputError, Part, load
 from aspectsum.baselines import LDA, MMR, Lead, LexRank, Majority, NaiveBayes, Oracle, Random, TextRank, Twag
-from aspectsum.models.baselines.terms import content_words
+from aspectsum.pipeline.terms import content_words
 from tests.toys import batch_of, prepared, quiet_trainer, topic_examples, toy_examples
 
 TOPICS = topic_examples(60)
@@ -51,21 +51,21 @@ def test_text_rank_equals_that_of_the_whole_graph():
     split = list(map(content_words, text))
     graph = np.array([[len({*a} & {*b}) / math.log(len(a) * len(b)) * (a is not b) for b in split] for a in split])
     ranks = np.linalg.solve(np.eye(20) - 0.85 * graph / graph.sum(axis=0), np.full(20, 0.15))
-    assert TextRank().choose(text, 20) == np.argsort(-ranks).tolist()
+    assert TextRank().ranking.choose(text, 20) == np.argsort(-ranks).tolist()
 
 
 def test_lex_rank_takes_the_hub_and_mmr_no_near_repeat():
-    assert LexRank().choose(["cats purr", "rain", "cats chase dogs", "dogs bark"], 1) == [2]
+    assert LexRank().ranking.choose(["cats purr", "rain", "cats chase dogs", "dogs bark"], 1) == [2]
     text = ["cats purr loudly", "cats purr loudly today", "dogs bark"]
-    assert (2 in MMR().choose(text, 2), 2 in MMR(relevance=1).choose(text, 2)) == (True, False)
+    assert (2 in MMR().ranking.choose(text, 2), 2 in MMR(relevance=1).ranking.choose(text, 2)) == (True, False)
 
 
 @pytest.mark.parametrize("system", [TextRank, LexRank, MMR])
 def test_many_sentences_take_little_memory_and_signs_alone_do_no_harm(system):
-    assert list(system().choose(["?", "!"], 2)) == [0, 1]
+    assert list(system().ranking.choose(["?", "!"], 2)) == [0, 1]
     text = [f"shared w{n % 500} w{n % 77}" for n in range(10_000)]
     tracemalloc.start()
-    list(system().choose(text, 3))
+    list(system().ranking.choose(text, 3))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30e6  # the whole graph has 800 MB

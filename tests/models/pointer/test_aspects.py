@@ -11,6 +11,7 @@ from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenera
 from aspectsum.data import write_examples
 from aspectsum.data.scored import ScoredText
 from aspectsum.mechanisms import DecoderAttention, EncoderAttention, SourceFactors
+from aspectsum.pipeline import TopSentences
 from tests.toys import needs_x86, prepared, quiet_trainer, topic_examples
 
 TEXT = "Goal match team. Chip cable phone. Team goal coach."
@@ -118,15 +119,19 @@ def test_a_sentence_takes_its_commonest_word_label_and_not_its_highest_mean():
     assert SCORED.sentence_labels(["b"]) == ["b"] * 3
 
 
+def extract(text, **settings):
+    return " ".join(text.sentences[index] for index in TopSentences(**settings).select(text, "a", None))
+
+
 def test_extraction_ranks_by_mean_word_score_and_keeps_the_source_order():
-    assert SCORED.extract("a", max_words=3, fill=True).text == "four five six"
-    assert SCORED.extract("a", max_words=100, fill=False).text == "one two three five six"
-    assert SCORED.extract("a", max_words=1, fill=False).text == "five six"
+    assert extract(SCORED, max_words=3, fill=True) == "four five six"
+    assert extract(SCORED, max_words=100, fill=False) == "one two three five six"
+    assert extract(SCORED, max_words=1, fill=False) == "five six"
 
 
 def test_each_chinese_character_is_a_word_of_an_extract():
     scored = ScoredText(["电池很好", "屏幕很亮"], ["a"], [np.ones((4, 1)), np.zeros((4, 1))])
-    assert scored.extract("a", max_words=7, fill=True).text == "电池很好"
+    assert extract(scored, max_words=7, fill=True) == "电池很好"
 
 
 def test_the_joint_view_writes_one_sequence():

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from aspectsum.data.batches.batch import Ids
-from aspectsum.models.baselines.classifier import Classifier
 from aspectsum.models.pointer.codec import WordCodec, WordSource
 from aspectsum.models.pointer.vocabulary import Spelling, Vocabulary
 from aspectsum.networks.interface import SourceText
+from aspectsum.pipeline.scorers.classifiers import Classifier
 from aspectsum.text.sentences import sentences
 from aspectsum.text.words import split_words
 

@@ -1,28 +1,22 @@
 """The LightningModule of TWAG."""
 
-import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
-from torch import Tensor
-
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.example import Example, Summary
-from aspectsum.data.scored import ScoredText
-from aspectsum.decoding import Decoding
+from aspectsum.data.example import Example
 from aspectsum.errors import InputError, require_at_least
 from aspectsum.losses import Likelihood, Loss
 from aspectsum.mechanisms import Sizes
-from aspectsum.models.baselines.classifier import Classifier
 from aspectsum.models.baselines.twag.codec import GroupingCodec
 from aspectsum.models.baselines.twag.network import TwagNetwork
-from aspectsum.models.inference import Absent, narrow, skipped
-from aspectsum.models.neural import NeuralInference
 from aspectsum.models.pointer.vocabulary import Vocabulary
 from aspectsum.models.summarizer import Summarizer
 from aspectsum.networks.interface import Codec, Network
+from aspectsum.networks.runner import Runner
+from aspectsum.pipeline.scorers.classifiers import Classifier, ClassifierScorer
+from aspectsum.pipeline.steps import Presence, Scorer
 
 
 class Twag(Summarizer):
@@ -81,42 +75,24 @@ class Twag(Summarizer):
         codec = GroupingCodec(Vocabulary.from_json(assets["vocabulary"]), self.max_source_tokens, classifier)
         return codec, TwagNetwork(codec.markers, Sizes(len(aspects), *self.widths), self.soft)
 
-    def inference(self, **decoding: Any) -> NeuralInference:
-        super().inference(**decoding)  # refuses a setting that there is not
-        return _TwagInference(self, dataclasses.replace(self.decoding, **decoding))
+    def default_scorer(self, runner: Runner) -> Scorer:
+        assert isinstance(runner.codec, GroupingCodec)
+        return _GroupScorer(runner.codec, self.aspects)
 
 
-class _TwagInference(NeuralInference):
-    """The classifier segments and detects. An aspect that it gives no sentence is missing."""
+class _GroupScorer(ClassifierScorer):
+    """An aspect is absent if the classifier gives it no sentence."""
 
-    codec: GroupingCodec
+    name = "classifier"
 
-    def __init__(self, model: Twag, settings: Decoding) -> None:
-        super().__init__(model, settings)
-        self.can_segment = self.can_rule_out = True
-        self.detector, self.has_probe, self.thresholds = "classifier", False, torch.zeros(len(self.aspects))
+    def __init__(self, codec: GroupingCodec, known: Sequence[str]) -> None:
+        super().__init__(codec.classifier, known)
+        self.codec = codec
 
-    def write(self, examples: Sequence[Example], absent: Absent) -> list[Summary]:
-        if absent == "write":
-            return super().write(examples, absent)
-        summaries, left = [], {}
-        for index, example in enumerate(examples):
-            asked = example.aspects or ()
-            missing = self.names(self.missing(self.detect([example])[0])) if asked else []
-            summaries.append(Summary([], skipped(example, missing, absent), example.id))
-            if (request := tuple(aspect for aspect in asked if aspect not in missing)) or not asked:
-                left[index] = example.replace(aspects=request)
-        for index, summary in zip(left, super().write(list(left.values()), "write"), strict=True):
-            summaries[index] = dataclasses.replace(summary, absent=summaries[index].absent)
-        return summaries
-
-    def score_words(self, texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> list[ScoredText]:
-        return [narrow(self.codec.classifier.score(text, self.aspects), aspects) for text in texts]
-
-    def detect(self, examples: Sequence[Example]) -> Tensor:
+    def detect(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[Presence]:
         """Each aspect's share of the sentences that are not noise."""
-        counts = torch.tensor([list(map(len, self.codec.groups(example.documents))) for example in examples])
-        return counts / counts.sum(dim=1, keepdim=True).clamp(min=1)
+        counts = (list(map(len, self.codec.groups(example.documents))) for example in examples)
+        return [Presence.of_shares(aspects, [count / max(1, sum(row)) for count in row]) for row in counts]
 
-    def missing(self, scores: Tensor) -> Tensor:
-        return scores == 0
+    def absent(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[list[str]]:
+        return [[aspect for aspect in aspects if aspect not in each.found] for each in self.detect(examples, aspects)]

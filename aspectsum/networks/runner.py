@@ -1,0 +1,139 @@
+"""Running a network at inference: in batches that fit the memory, and in the precision that was asked for."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from aspectsum.data.batches.batch import Batch
+from aspectsum.data.batches.epoch import group_by_length
+from aspectsum.decoding import Decoding, Hypothesis, beam_search
+from aspectsum.decoding.precision import resolve
+from aspectsum.decoding.settings import Precision
+from aspectsum.errors import InputError
+from aspectsum.networks.example_encoder import ExampleEncoder
+from aspectsum.networks.inputs import Documents, EncodedInputs, SequenceToWrite
+from aspectsum.networks.interface import Network, SourceText
+from aspectsum.networks.probes import Probes
+from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.progress import progress
+
+_CPU_MEMORY = 2 << 30
+_GPU_MEMORY_SHARE = 0.25
+# More inputs in a batch than this gain nothing, and pad each other more.
+_MOST_INPUTS = {"cpu": 32, "cuda": 512}
+# A constraint keeps the state of one batch, so threads take turns with users' constraints.
+_CONSTRAINTS_IN_USE = threading.RLock()
+
+
+class Runner:
+    """What a network's scorer and writer share, so that an input is tokenized and encoded once for both.
+
+    Args:
+        make_copy: Gives the network's inference copy in a precision.
+
+    Attributes:
+        cuts: For each input read so far, how many of its tokens did not fit.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        make_copy: Callable[[Precision], Network],
+        probes: Probes,
+        example_encoder: ExampleEncoder,
+        statistics: TrainingStatistics,
+        settings: Decoding,
+    ) -> None:
+        network.require_positions(max_tokens=settings.max_tokens)
+        self.network, self.probes, self.statistics = network, probes, statistics
+        self.example_encoder, self.codec = example_encoder, example_encoder.codec
+        self.device = probes.prior.device
+        self.settings = statistics.complete(settings)
+        self.precision = resolve(settings.precision, self.device)
+        self.cuts: dict[Documents, int] = {}
+        self._given_limit = settings.max_tokens
+        self._copy = functools.cache(functools.partial(make_copy, self.precision))
+        self._sources: dict[Documents, SourceText] = {}
+        self._probe_logits: dict[Documents, Tensor] = {}
+        self._latest: EncodedInputs | None = None
+
+    def source(self, documents: Documents) -> SourceText:
+        if documents not in self._sources:
+            self._sources[documents] = self.codec.read(documents)
+            self.cuts[documents] = self._sources[documents].cut
+        return self._sources[documents]
+
+    def limit(self, request: Sequence[str]) -> int:
+        """The most tokens to write. Unless it was set, a request that is longer than those of training gets more."""
+        assert self.settings.max_tokens is not None
+        wanted = self._given_limit or max(self.settings.max_tokens, self.statistics.room_for(len(request)))
+        return min(wanted, self.codec.room(request))
+
+    def search_size(self, documents: Documents, request: Sequence[str] = ()) -> int:
+        """About how many numbers it takes to write one sequence."""
+        tokens = len(self.source(documents).tokens(()))
+        return self.network.search_size(tokens, self.settings.beams, self.limit(request))
+
+    @property
+    def budget(self) -> int:
+        """How many numbers a batch may hold."""
+        memory = float(_CPU_MEMORY)
+        if self.settings.memory_gb is not None:
+            memory = self.settings.memory_gb * 2**30
+        elif self.device.type == "cuda":
+            memory = _GPU_MEMORY_SHARE * torch.cuda.get_device_properties(self.device).total_memory
+        return int(memory / (2 if self.precision == "bf16" else 4))
+
+    def batches(self, sizes: Sequence[int]) -> list[list[int]]:
+        """The indices of inputs that take these many numbers, in groups of similar sizes that fit the budget."""
+        return group_by_length(sizes, _MOST_INPUTS.get(self.device.type, 32), self.budget)
+
+    def in_batches(self, inputs: Iterable[Documents], description: str) -> Iterator[list[Documents]]:
+        """The distinct `inputs`, in groups to encode together."""
+        distinct = list(dict.fromkeys(inputs))
+        for batch in progress(self.batches(list(map(self.search_size, distinct))), description):
+            yield [distinct[index] for index in batch]
+
+    @contextlib.contextmanager
+    def encoded(self, inputs: Iterable[Documents]) -> Iterator[EncodedInputs]:
+        """The context to run the network on `inputs` in. The latest batch is used again if it holds them all."""
+        sources = {documents: self.source(documents) for documents in inputs}
+        outer_dtype = torch.get_default_dtype()  # Lightning's true half precisions change it
+        torch.set_default_dtype(torch.float32)
+        try:
+            # The copy has its precision in its weights, so autocast would only cast back and forth.
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+                if self._latest is None or not sources.keys() <= self._latest.sources.keys():
+                    parts = self.probes, self.example_encoder, sources, self._probe_logits
+                    self._latest = EncodedInputs(self._copy(), *parts)
+                yield self._latest
+        finally:
+            torch.set_default_dtype(outer_dtype)
+
+    def probe(self, inputs: Sequence[Documents]) -> Tensor:
+        """(inputs, aspects), the encoder probe's logits, on the CPU."""
+        for batch in self.in_batches((each for each in inputs if each not in self._probe_logits), "Detecting"):
+            with self.encoded(batch) as encoded:
+                _ = encoded.plain_states
+        return torch.stack([self._probe_logits[documents] for documents in inputs]).cpu()
+
+    def search(
+        self, encoded: EncodedInputs, sequences: Sequence[SequenceToWrite], batch: Batch, memory: Tensor
+    ) -> list[list[Hypothesis]]:
+        """The best hypotheses for each of `sequences`, of which `batch` is made."""
+        limits = [self.limit(sequence.request) for sequence in sequences]
+        step = encoded.network.step(batch, memory, self.settings.beams, max(limits))
+        least = max(self.settings.min_tokens or 0, len(step.opening) + 1)
+        settings = replace(self.settings, min_tokens=least, max_tokens=None)
+        with _CONSTRAINTS_IN_USE if settings.constraints else contextlib.nullcontext():
+            for constraint in settings.constraints:
+                constraint.setup(batch, functools.partial(encoded.tokenize, sequences))
+            hypotheses = beam_search(step, limits, settings, memory.device)
+        if not all(hypotheses):
+            raise InputError("The decoding settings and constraints leave no summary that could be written.")
+        return hypotheses

@@ -1,0 +1,5 @@
+"""The four steps of every system (score, select, write, check), and the code that runs them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,14 @@
+from .checkers.words import WordChecker as WordChecker
+from .pipeline import Pipeline as Pipeline
+from .selectors.ranking import MMR as MMR
+from .selectors.ranking import Lead as Lead
+from .selectors.ranking import LexRank as LexRank
+from .selectors.ranking import TextRank as TextRank
+from .selectors.top import TopSentences as TopSentences
+from .steps import Checker as Checker
+from .steps import Plan as Plan
+from .steps import Presence as Presence
+from .steps import Scorer as Scorer
+from .steps import Selector as Selector
+from .steps import Writer as Writer
+from .writers.quote import Quote as Quote

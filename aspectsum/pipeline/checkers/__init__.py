@@ -1,0 +1,1 @@
+"""Check: where does each sentence of a summary come from, and does it follow?"""

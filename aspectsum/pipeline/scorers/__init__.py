@@ -1,0 +1,1 @@
+"""Score: how much is each sentence about each aspect?"""

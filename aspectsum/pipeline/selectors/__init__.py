@@ -1,0 +1,1 @@
+"""Select: which sentences are an aspect's evidence?"""

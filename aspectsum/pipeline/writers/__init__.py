@@ -1,0 +1,1 @@
+"""Write: what does the summary say?"""

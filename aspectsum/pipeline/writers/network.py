@@ -1,0 +1,71 @@
+"""The writer that runs a network and the beam search."""
+
+from collections.abc import Sequence
+
+from aspectsum.data.example import Example, Summary
+from aspectsum.decoding.request import LEAST_PART
+from aspectsum.errors import InputError
+from aspectsum.networks.inputs import SequenceToWrite
+from aspectsum.networks.runner import Runner
+from aspectsum.pipeline.steps import Plan, Writer
+from aspectsum.pipeline.writers.labelling import follow_request, label
+from aspectsum.progress import progress
+
+
+class NetworkWriter(Writer):
+    """Writes one sequence for each input in the joint view, and otherwise one for each of its aspects."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.joint = self.chooses_aspects = runner.example_encoder.view == "joint"
+
+    def validate(self, example: Example) -> None:
+        codec, request = self.runner.codec, self._requests(example.aspects or ())[0]
+        least = len(codec.opening) + (LEAST_PART * max(1, len(request)) if codec.markers else 1)
+        if (limit := self.runner.limit(request)) < least:
+            what = f"a request of {len(request)} aspects" if len(request) > 1 else "a summary"
+            raise InputError(f"{what} needs a max_tokens of at least {least}, not {limit}.")
+
+    def batches(self, examples: Sequence[Example]) -> Sequence[Sequence[int]]:
+        unasked = () if self.joint else tuple(self.runner.example_encoder.aspects.names)
+        sizes = []
+        for example in progress(examples, "Encoding"):
+            requests = self._requests(example.aspects or unasked)
+            sizes.append(len(requests) * self.runner.search_size(example.documents, requests[0]))
+        return self.runner.batches(sizes)
+
+    def write(self, plans: Sequence[Plan]) -> list[Summary]:
+        """The n-th best summary of an input is made of the n-th best hypothesis for each of its sequences."""
+        by_plan = list(map(self._sequences, plans))
+        sequences = [sequence for group in by_plan for sequence in group]
+        use_probe = "summary" in self.runner.statistics.trained_probes
+        ranked: list[list[Summary]] = []
+        with self.runner.encoded(sequence.documents for sequence in sequences) as encoded:
+            batch = encoded.batch(sequences)
+            memory = encoded.memory(sequences, batch)
+            for hypotheses in zip(*self.runner.search(encoded, sequences, batch, memory), strict=False):
+                labelled = label(encoded, sequences, [each.tokens for each in hypotheses], memory, use_probe)
+                pieces = (Summary(parts, score=each.score) for parts, each in zip(labelled, hypotheses, strict=True))
+                groups = ([next(pieces) for _ in group] for group in by_plan)
+                ranked.append(list(map(self._joined, groups, plans)))
+        for best, *others in zip(*ranked, strict=True):
+            best.alternatives = others
+        return ranked[0]
+
+    def _requests(self, aspects: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """One request for each sequence to write."""
+        return [aspects] if self.joint or not aspects else [(aspect,) for aspect in dict.fromkeys(aspects)]
+
+    def _sequences(self, plan: Plan) -> list[SequenceToWrite]:
+        """With a selector, a sequence's source is the evidence for the aspects that it is about."""
+        sequences = [SequenceToWrite(plan.example.documents, request) for request in self._requests(plan.aspects)]
+        for sequence in sequences if plan.text else ():
+            evidence = (sentence for aspect in sequence.request or [None] for sentence in plan.sentences(aspect))
+            sequence.documents = (" ".join(dict.fromkeys(evidence)),)
+        return sequences
+
+    def _joined(self, pieces: Sequence[Summary], plan: Plan) -> Summary:
+        parts = [part for piece in pieces for part in piece.parts]
+        if plan.aspects and not self.joint:
+            parts = follow_request(parts, plan.aspects)
+        return Summary(parts, score=sum(piece.score or 0 for piece in pieces))
