@@ -31,6 +31,8 @@ Split = Literal["train", "val", "test", "predict"]
 # Evaluation hands the model this many examples at a time, in input order. The model batches them by length.
 _EVALUATION_CHUNK = 256
 _STORED_SAMPLE = 5000
+_USUAL_BATCH_SIZE = 8
+_FEWEST_BATCHES = 16
 
 
 class AspectDataModule(Configurable, LightningDataModule):
@@ -45,7 +47,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         *,
         columns: dict[str, str | list[str]] | None = None,
         encoding: str = "utf-8",
-        batch_size: int = 8,
+        batch_size: int | None = None,
         max_tokens: int = 16384,
         val_share: float = 0.1,
         test_sample: int | None = None,
@@ -61,7 +63,8 @@ class AspectDataModule(Configurable, LightningDataModule):
             predict: The examples to summarize. They need no summary. By default, `test`.
             columns: A table's own names for `id`, `document`, `aspect` and `summary`.
             encoding: That of the text files.
-            batch_size: The most examples in a training batch, on each device.
+            batch_size: The most examples in a training batch, on each device. By default 8, or fewer for a
+                small training set, so that an epoch has at least 16 batches.
             max_tokens: A training batch's examples, times the source and target tokens of its longest.
             val_share: Without `val`, this share of `train` is held out.
             test_sample: Test on this many examples, drawn at random, instead of on all.
@@ -77,8 +80,13 @@ class AspectDataModule(Configurable, LightningDataModule):
             split: as_storable(source) for split, source in given.items() if source is not None
         }
         self._storable = {split: s for split, s in self.sources.items() if _can_be_stored(s)}
-        if val is None and val_share and isinstance(train, Corpus) and (own := train.validation(val_share)) is not None:
-            self.sources["val"] = own
+        if (
+            val is None
+            and val_share
+            and isinstance(train, Corpus)
+            and (held := train.validation(val_share)) is not None
+        ):
+            self.sources["val"] = held
         self.columns, self.encoding, self.in_memory_mb = columns, encoding, in_memory_mb
         self.batch_size = batch_size
         self.max_tokens = max_tokens
@@ -122,14 +130,12 @@ class AspectDataModule(Configurable, LightningDataModule):
     def aspects(self) -> Aspects:
         """The names in the training data, its held-out share included."""
         splits: list[Split] = ["train"] if "val" in self.sources else ["train", "val"]
-        return Aspects.commonest(name for s in splits for own in self.metadata(s) for name in own.plan + own.absent)
+        return Aspects.commonest(name for s in splits for m in self.metadata(s) for name in m.plan + m.absent)
 
     def check(self, aspects: Aspects, splits: Iterable[Split] | None = None) -> None:
         """Read every split, so that a mistake in any of them shows before the work starts."""
         for split in splits or self.sources:
-            first_with = {
-                own.plan + own.request: index for index, own in reversed(list(enumerate(self.metadata(split))))
-            }
+            first_with = {m.plan + m.request: index for index, m in reversed(list(enumerate(self.metadata(split))))}
             for index in sorted(first_with.values()):
                 aspects.respell(self.examples(split)[index])
 
@@ -169,7 +175,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         if self._position is None:
             return {}
         epoch, batches = self._position
-        return {"seed": str(self.seed), "epoch": epoch, "batches": batches.done}
+        return {"seed": str(self.seed), "epoch": epoch, "batches": batches.done, "batch_size": self._batch_size()}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict:
@@ -180,7 +186,11 @@ class AspectDataModule(Configurable, LightningDataModule):
     def train_dataloader(self) -> Epoch:
         assert self.trainer is not None
         epoch, accumulation = self.trainer.current_epoch, self.trainer.accumulate_grad_batches
-        batches = self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", accumulation)
+        batches = self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", self._batch_size(), accumulation)
+        if self._position is None:
+            together = round(self._batch_size() * batches.ways)
+            chosen = "" if self.batch_size else "; data.batch_size changes that"
+            log.info(f"{'Steps:':14}{len(batches.steps):,} in an epoch, each of up to {together} examples{chosen}")
         if self._resumed.get("epoch") == epoch:
             batches.start = batches.done = self._resumed["batches"]
         self._position = epoch, batches
@@ -192,7 +202,8 @@ class AspectDataModule(Configurable, LightningDataModule):
             return []
         if not hasattr(self.trainer.lightning_module, "example_encoder"):  # a system without a network
             return self.chunks("val")
-        return self._epoch(self.encoded("val", self._encoder()), str(self.split_seed), accumulation=1)
+        targets = self.encoded("val", self._encoder())
+        return self._epoch(targets, str(self.split_seed), self.batch_size or _USUAL_BATCH_SIZE, accumulation=1)
 
     def test_dataloader(self) -> "Chunks":
         return self.chunks("test")
@@ -201,7 +212,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         return self.chunks("predict")
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch.to(device, non_blocking=device.type == "cuda") if isinstance(batch, Batch) else batch
+        return batch.to(device) if isinstance(batch, Batch) else batch
 
     def _read(self, split: Split) -> Sequence[Example]:
         origin = "test" if split == "predict" and split not in self.sources else split
@@ -236,18 +247,28 @@ class AspectDataModule(Configurable, LightningDataModule):
     def _training_targets(self, epoch: int) -> Targets:
         source = self.sources.get("train")
         if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
-            held = {own.documents for own in self.metadata("val")}
+            held = {example.documents for example in self.metadata("val")}
             return _encode(
                 [e for e in read_source(fresh) if e.summary and metadata_of(e).documents not in held], self._encoder()
             )
         return self.encoded("train", self._encoder())
 
-    def _epoch(self, targets: Targets, seed: str, accumulation: int) -> Epoch:
+    def _batch_size(self) -> float:
+        """For training. A small set's batches are divided among the devices, so that several train as one does."""
+        assert self.trainer is not None
+        if self.batch_size:
+            return self.batch_size
+        if self._resumed:
+            return self._resumed.get("batch_size", _USUAL_BATCH_SIZE)  # formats 1 and 2 lack it
+        rows = len(self.encoded("train", self._encoder()).items)
+        return min(_USUAL_BATCH_SIZE, max(1, rows // _FEWEST_BATCHES) / self.trainer.world_size)
+
+    def _epoch(self, targets: Targets, seed: str, batch_size: float, accumulation: int) -> Epoch:
         assert self.trainer is not None
         return Epoch(
             targets,
             seed,
-            batch_size=self.batch_size,
+            batch_size=batch_size,
             max_tokens=self.max_tokens,
             request_dropout=self._encoder().request_dropout,
             share=StepDivision(accumulation, self.trainer.global_rank, self.trainer.world_size),

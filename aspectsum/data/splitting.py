@@ -33,7 +33,7 @@ def metadata_of(example: Example) -> ExampleMetadata:
 
 def hold_out(metadata: Sequence[ExampleMetadata], share: float, seed: int) -> tuple[list[int], list[int]]:
     """The indices to train on, and a seeded share to validate on. Examples with the same documents stay together."""
-    keys = [own.documents for own in metadata]
+    keys = [example.documents for example in metadata]
     groups = list(dict.fromkeys(keys))
     if share and len(groups) < 2:
         raise InputError(

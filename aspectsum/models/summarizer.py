@@ -20,6 +20,7 @@ from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, ViewName
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
+from aspectsum.devices import to_device
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
@@ -27,7 +28,7 @@ from aspectsum.models.system import System
 from aspectsum.networks.calibration import Calibration
 from aspectsum.networks.example_encoder import ExampleEncoder, aspect_labels, key_of
 from aspectsum.networks.inference_copy import InferenceCopy
-from aspectsum.networks.interface import Codec, Network
+from aspectsum.networks.interface import Codec, LongInput, Network
 from aspectsum.networks.lexicon import Lexicon
 from aspectsum.networks.probes import Pooling, Probes
 from aspectsum.networks.runner import Runner
@@ -74,6 +75,7 @@ class Summarizer(System):
         view: ViewName,
         learning_rate: float,
         max_target_tokens: int,
+        long_input: LongInput = "relevant",
         request_dropout: float | None = None,
         losses: dict[str, Loss | float | None] | None = None,
         decoding: Decoding = Decoding(),  # noqa: B008 (it is frozen)
@@ -94,6 +96,7 @@ class Summarizer(System):
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
             learning_rate: The network's peak learning rate.
             max_target_tokens: Training cuts a longer target.
+            long_input: Of a source that does not fit, read the most relevant sentences, or the start.
             request_dropout: The share of training targets that are shown without their request.
                 By default half in the joint view, so that one model serves with and without, and otherwise none.
             losses: Merged by name into the defaults: a Loss, a default's new weight, or None to remove one.
@@ -112,6 +115,7 @@ class Summarizer(System):
         super().__init__(**settings)
         require_one_of(get_args(ViewName), view=view)
         require_one_of(get_args(Pooling), pooling=pooling)
+        require_one_of(get_args(LongInput), long_input=long_input)
         require_at_least(2, max_target_tokens=max_target_tokens)
         if request_dropout is None:
             request_dropout = 0.5 if view == "joint" else 0.0
@@ -134,7 +138,7 @@ class Summarizer(System):
             max_grad_norm,
         )
         self.losses = Objective(self.default_losses(), losses or {})
-        self.pooling = pooling
+        self.pooling, self.long_input = pooling, long_input
         self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else dataclasses.replace(decoding)
         require_at_least(0, validation_samples=validation_samples)
         self.decode_validation, self.validation_samples = decode_validation, validation_samples
@@ -245,6 +249,7 @@ class Summarizer(System):
 
     def _make_encoder(self, codec: Codec) -> None:
         codec.lexicon, self.topics = self._lexicon("lexicon"), self._lexicon("topics")
+        codec.long_input = self.long_input
         self.example_encoder = ExampleEncoder(codec, Aspects(self.statistics.aspects), self.assets, **self.encoding)
 
     def _lexicon(self, name: str) -> Lexicon:
@@ -287,10 +292,10 @@ class Summarizer(System):
             requested = list(range(len(batch)))
         if not (self.network.reads_request and requested):
             return logits
-        plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device, non_blocking=True)
+        plain = collate([batch.rows[index].without_request() for index in requested]).to(self.device)
         with self.network.kernels(self.device):
             again = self.probes.read_documents(self.network.encode(plain), plain.source_mask)
-        return logits.index_copy(0, torch.tensor(requested).to(self.device, non_blocking=True), again)
+        return logits.index_copy(0, to_device(torch.tensor(requested), self.device), again)
 
     def compute_loss(self, output: ModelOutput, batch: Batch) -> Tensor:
         """This batch's part of the loss of its optimizer step. Override it to change what is trained."""
@@ -352,7 +357,7 @@ class Summarizer(System):
 
     def _log_validation(self) -> None:
         """The means are exact, and the same on every process."""
-        sums = {name: (float(sum(v * n for v, n in own)), sum(n for _, n in own)) for name, own in self._sums.items()}
+        sums = {name: (sum(float(v) * n for v, n in own), sum(n for _, n in own)) for name, own in self._sums.items()}
         gathered = gather((sums, {key: logits.tolist() for key, logits in self._probed.items()}), self.trainer)
         for name in dict.fromkeys(name for own, _ in gathered for name in own):
             total, count = map(sum, zip(*(own[name] for own, _ in gathered if name in own), strict=True))
@@ -415,7 +420,7 @@ class Summarizer(System):
         if self.trainer.training:
             self.log(f"train/{name}", value, batch_size=count)
         elif self.trainer.validating or self.trainer.sanity_checking:
-            self._sums.setdefault(name, []).append((value.detach().double(), count))
+            self._sums.setdefault(name, []).append((value.detach(), count))
 
     def _require_finite(self, values: Tensor, what: str) -> None:
         if not all(gather(bool(values.isfinite().all()), self._trainer)):

@@ -57,7 +57,7 @@ class ExampleEncoder:
     @cached_property
     def fingerprint(self) -> str:
         codec = type(self.codec).__qualname__, self.codec.max_source_tokens, sorted(self.assets.items())
-        settings = self.aspects.names, self.view, self.max_target_tokens, self.omitted_aspects
+        settings = self.aspects.names, self.view, self.max_target_tokens, self.omitted_aspects, self.codec.long_input
         return hashlib.sha256(repr((codec, settings)).encode()).hexdigest()
 
     def items(self, example: Example) -> list[list[Encoded]]:

@@ -85,7 +85,7 @@ def test_gradients_are_clipped_in_mixed_precision(bart, trainer_limit, norm):
             norms.append(torch.nn.utils.get_total_norm([p.grad for p in self.parameters()]))
 
     trainer = quiet_trainer(precision="bf16-mixed", gradient_clip_val=trainer_limit)
-    trainer.fit(Recording(bart, max_grad_norm=0.01), AspectDataModule(toy_examples(8), val_share=0))
+    trainer.fit(Recording(bart, max_grad_norm=0.01), AspectDataModule(toy_examples(8), batch_size=8, val_share=0))
     assert norms == [pytest.approx(norm, rel=1e-3)]
 
 
@@ -100,7 +100,7 @@ def test_a_nan_stops_the_run_before_it_replaces_a_good_checkpoint(bart, tmp_path
     keeper = ModelCheckpoint(tmp_path, filename="last", enable_version_counter=False)
     trainer = quiet_trainer(max_epochs=3, enable_checkpointing=True, callbacks=[keeper])
     with pytest.raises(InputError, match="not finite at step 4"):
-        trainer.fit(Salas(bart, losses={"x": Breaks()}), AspectDataModule(toy_examples(16), val_share=0))
+        trainer.fit(Salas(bart, losses={"x": Breaks()}), AspectDataModule(toy_examples(16), batch_size=8, val_share=0))
     assert all(parameter.isfinite().all() for parameter in load(tmp_path / "last.ckpt").parameters())
 
 

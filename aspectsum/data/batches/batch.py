@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from aspectsum.devices import to_device
+
 Ids = NDArray[np.int32]
 Unit = Literal["tokens", "examples", "labelled_tokens", "labelled_examples"]
 
@@ -91,9 +93,9 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+    def to(self, device: torch.device) -> Self:
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
-        moved: dict = {name: tensor.to(device, non_blocking=non_blocking) for name, tensor in tensors.items()}
+        moved: dict = {name: to_device(tensor, device) for name, tensor in tensors.items()}
         return dataclasses.replace(self, **moved)
 
 

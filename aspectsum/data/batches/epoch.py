@@ -16,7 +16,7 @@ _BUCKET_RATIO = 1.1
 
 
 def group_by_length(
-    lengths: Sequence[int], batch_size: int, max_tokens: int, shuffle: random.Random | None = None, together: int = 1
+    lengths: Sequence[int], batch_size: float, max_tokens: int, shuffle: random.Random | None = None, together: int = 1
 ) -> list[list[int]]:
     """Batches of indices with similar lengths, the longest first unless shuffled.
 
@@ -24,7 +24,7 @@ def group_by_length(
     than that is a batch of its own. Every shuffle gives the same number of batches.
 
     Args:
-        together: Give groups of this many batches' rows instead.
+        together: Give groups of this many batches' rows instead. `batch_size` is then a mean, and may be a fraction.
     """
     order = list(range(len(lengths)))
     if shuffle:
@@ -35,7 +35,7 @@ def group_by_length(
     order.sort(key=lambda index: -lengths[index])
     batches, start = [], 0
     while start < len(order):
-        size = together * max(1, min(batch_size, max_tokens // lengths[order[start]]))
+        size = round(together * min(batch_size, max(1, max_tokens // lengths[order[start]])))
         batches.append(order[start : start + size])
         start += size
     if shuffle:
@@ -71,7 +71,7 @@ class Epoch:
         targets: Targets,
         seed: str,
         *,
-        batch_size: int,
+        batch_size: float,
         max_tokens: int,
         request_dropout: float = 0.0,
         share: StepDivision = StepDivision(),
@@ -92,9 +92,9 @@ class Epoch:
             rows = list(map(self._row, self.steps[number]))
             totals = count(rows)
             for turn in range(skipped if number == first else 0, self.share.accumulation):
-                own = rows[turn * self.share.world_size + self.share.rank :: self.ways]
+                mine = rows[turn * self.share.world_size + self.share.rank :: self.ways]
                 self.done = number * self.share.accumulation + turn + 1
-                yield collate(own, totals) if own else dataclasses.replace(collate(rows[-1:], totals), filler=True)
+                yield collate(mine, totals) if mine else dataclasses.replace(collate(rows[-1:], totals), filler=True)
 
     def _row(self, index: int) -> Encoded:
         item, (reference, request) = self.items[index], self.draws[index]

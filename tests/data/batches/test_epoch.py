@@ -80,3 +80,23 @@ def test_a_mistake_in_the_test_data_stops_fit_before_the_backbone_loads():
     data = AspectDataModule(toy_examples(9), test=[Example("d", {"prize": "x"}, id="t")])
     with pytest.raises(InputError, match="example 't': unknown aspect 'prize'"):
         quiet_trainer().fit(Salas("no/such-backbone"), data)
+
+
+@pytest.mark.parametrize(("count", "given", "steps"), [(19, None, 19), (50, None, 17), (200, None, 25), (19, 8, 3)])
+def test_a_small_training_set_gets_smaller_batches_unless_a_size_is_given(bart, count, given, steps):
+    trainer = quiet_trainer(max_steps=1)
+    trainer.fit(Salas(bart), AspectDataModule(toy_examples(count), batch_size=given, val_share=0))
+    assert trainer.num_training_batches == steps
+
+
+@pytest.mark.parametrize("devices", [2, 3, 7])
+def test_devices_that_share_a_small_batch_take_the_steps_of_one_device(devices):
+    lengths = list(range(1, 51))
+    shared = group_by_length(lengths, 3 / devices, 999, random.Random(0), together=devices)
+    assert shared == group_by_length(lengths, 3, 999, random.Random(0))
+
+
+def test_the_rule_for_long_input_reaches_the_codec_and_the_cache_key(bart):
+    relevant, start = (prepared(Salas(bart, long_input=rule)).example_encoder for rule in ("relevant", "start"))
+    assert start.codec.long_input == "start"
+    assert relevant.fingerprint != start.fingerprint
