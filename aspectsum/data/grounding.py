@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from aspectsum.data.example import Citation, Example, Part, Summary
+from aspectsum.text.markup import plain_text
 from aspectsum.text.numbers import find_numbers, number_value
 from aspectsum.text.sentences import sentence_spans, sentences
 from aspectsum.text.words import Span, split_words, word_spans
@@ -50,7 +51,7 @@ class SourceIndex:
     def __init__(self, documents: Sequence[str], texts: Iterable[str]) -> None:
         self._documents = documents
         self.citations = [Citation(n, *span) for n, text in enumerate(documents) for span in sentence_spans(text)]
-        self.sentences = [citation.quote(documents) for citation in self.citations]
+        self.sentences = [plain_text(citation.quote(documents)) for citation in self.citations]
         self._words: set[str] = set()
         self._first: dict[str, int] = {}
         self._holders: dict[Term, list[int]] = {term: [] for text in texts for term in _telling_terms(text)}
@@ -64,9 +65,9 @@ class SourceIndex:
         self._lengths = sorted(set(map(len, self._first)), reverse=True)
 
     def ground(self, part: Part) -> Part:
-        own = sentences(part.text)
-        sources = dict.fromkeys(self.citations[index] for sentence in own for index in self.sources(sentence))
-        lacking = dict.fromkeys(sentence[start:end] for sentence in own for start, end in self.unsupported(sentence))
+        written = sentences(part.text)
+        sources = dict.fromkeys(self.citations[index] for sentence in written for index in self.sources(sentence))
+        lacking = dict.fromkeys(sentence[slice(*span)] for sentence in written for span in self.unsupported(sentence))
         return replace(part, sources=tuple(sources), unsupported=tuple(lacking))
 
     def sources(self, sentence: str) -> list[int]:

@@ -31,12 +31,12 @@ class Highlights(SummaryMetric):
         for summary, example in zip(summaries, examples, strict=True):
             if not any(part.aspect for part in example.segments):
                 continue
-            marked = {aspect: {part.text for part in own} for aspect, own in by_aspect(example.segments).items()}
+            marked = {aspect: {part.text for part in parts} for aspect, parts in by_aspect(example.segments).items()}
             pieces = [(_spaced(piece), part.text) for part in example.segments for piece in sentences(part.text)]
             pieces.sort(key=lambda pair: -len(pair[0]))
             for row, aspect in enumerate(self.aspects):
                 if not example.aspects or aspect in example.aspects:
-                    text = "\n".join(_spaced(part.text) for part in summary.parts if part.aspect in (aspect, None))
+                    text = "\n\n".join(_spaced(part.text) for part in summary.parts if part.aspect in (aspect, None))
                     (found, others), wanted = _extracted(text, pieces), marked.get(aspect, set())
                     self.counts[row] += self.counts.new_tensor([len(found & wanted), len(found) + others, len(wanted)])
 
@@ -59,7 +59,7 @@ def _extracted(text: str, pieces: Sequence[tuple[str, str]]) -> tuple[set[str], 
     for piece, segment in pieces:
         if piece in text:
             found.add(segment)
-            text = text.replace(piece, "\n")
+            text = text.replace(piece, "\n\n")
     return found, len(sentences(text))
 
 

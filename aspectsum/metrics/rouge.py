@@ -1,6 +1,7 @@
 """Stemmed ROUGE F1, from 0 to 100. This module does not import torch."""
 
 import functools
+import itertools
 import math
 import re
 import unicodedata
@@ -16,7 +17,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from aspectsum.data.example import Part, join, references
 from aspectsum.errors import InputError
 from aspectsum.metrics.lcs import lcs_length, union_lcs_hits
-from aspectsum.text.sentences import sentences
+from aspectsum.text.sentences import sentence_spans
 from aspectsum.text.strings import name_key
 from aspectsum.text.words import LETTERS
 
@@ -124,12 +125,18 @@ def words(text: str, unicode: bool = True) -> list[str]:
 
 def _score_pair(prediction: str, reference: str) -> Scores:
     unicode = _beyond_ascii(reference, _STRAY_IN_REFERENCE) or _beyond_ascii(prediction, _STRAY_IN_PREDICTION)
-    predicted, wanted = ([words(each, unicode) for each in sentences(text)] for text in (prediction, reference))
+    predicted, wanted = ([words(each, unicode) for each in _cut(text)] for text in (prediction, reference))
     all_predicted, all_wanted = ([word for each in text for word in each] for text in (predicted, wanted))
     ngrams = _NGRAMS.score(all_wanted, all_predicted)
     hits = lcs_length(all_wanted, all_predicted), union_lcs_hits(wanted, predicted)
     length = max(1, len(all_predicted) + len(all_wanted))
     return 100 * ngrams["rouge1"].fmeasure, 100 * ngrams["rouge2"].fmeasure, *(200 * n / length for n in hits)
+
+
+def _cut(text: str) -> list[str]:
+    """All of `text`, markup included, cut before each sentence. So only ROUGE-Lsum depends on the splitter."""
+    starts = [start for start, _ in sentence_spans(text)][1:]
+    return [text[start:end] for start, end in itertools.pairwise([0, *starts, len(text)])]
 
 
 def _beyond_ascii(text: str, share: float) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from aspectsum import Citation, Example, Part, Summary
 from aspectsum.data import ProductReviews, ground
+from aspectsum.text.markup import plain_text
 from aspectsum.text.sentences import sentences
 
 
@@ -58,7 +59,10 @@ def test_an_extracted_sentence_finds_itself(documents):
     for sentence in Example(documents).sentences():
         if sentences(sentence) == [sentence]:
             part = grounded(sentence, documents)
-            assert ([source.quote(documents) for source in part.sources], part.unsupported) == ([sentence], ())
+            assert ([plain_text(source.quote(documents)) for source in part.sources], part.unsupported) == (
+                [sentence],
+                (),
+            )
 
 
 def test_extracted_lines_without_stops_all_find_themselves():

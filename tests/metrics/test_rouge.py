@@ -10,15 +10,20 @@ from rouge_score.rouge_scorer import RougeScorer
 from aspectsum import Example, InputError, Part, Summary
 from aspectsum.metrics import Detection, Length, Rouge
 from aspectsum.metrics.rouge import NAMES, RougeTotals, score_text
-from aspectsum.text.sentences import sentences
+from aspectsum.text.sentences import sentence_spans
 
 PEER = RougeScorer(list(NAMES), use_stemmer=True)
-WORDS = ["a", "b", "c", "runs", "Running", "it's", "3.5", "x_y", "end.", "\n", "--"]
+WORDS = ["a", "b", "c", "runs", "Running", "it's", "3.5", "x_y", "end.", "\n", "--", "<br>"]
 ascii_texts = st.lists(st.sampled_from(WORDS), max_size=90).map(" ".join) | st.text(st.characters(codec="ascii"))
 
 
+def one_sentence_a_line(text):
+    starts = {start for start, _ in list(sentence_spans(text))[1:]}
+    return "".join("\n" * (place in starts) + sign for place, sign in enumerate(text.replace("\n", " ")))
+
+
 def peer_scores(prediction, reference):
-    scores = PEER.score("\n".join(sentences(reference)), "\n".join(sentences(prediction)))
+    scores = PEER.score(one_sentence_a_line(reference), one_sentence_a_line(prediction))
     return [100 * scores[name].fmeasure for name in NAMES]
 
 
