@@ -73,7 +73,10 @@ def find_header(head: Sequence[str], names: Collection[str], delimiters: str) ->
 
 
 def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) -> Rows:
-    """The rows of a CSV file whose header is the line with the index `start`."""
+    """The rows of a CSV file whose header is the line with the index `start`.
+
+    pandas cannot read these: at a stray quote it either drops text and rows in silence, or fails without the row.
+    """
     _report_title(name, [line.replace(delimiter, "").strip('" \n') for line in itertools.islice(lines, start)])
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -120,14 +123,16 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
 
 def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows:
     """The rows of the named sheet, or else of the one visible sheet that has any of the columns `names`."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    import pandas as pd
+    from python_calamine import CalamineError, SheetVisibleEnum
 
     with open_bytes(path) as file:
         content = file.read()
         try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            book = pd.ExcelFile(io.BytesIO(content), engine="calamine")
             if sheet is None:
-                titles = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+                titles = [s.name for s in book.book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+                titles = [title for title in titles if title in book.sheet_names]  # a chart has no cells
             elif not (titles := [title for title in book.sheet_names if lower_key(title) == lower_key(sheet)]):
                 raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
             unsaved = {title: survey(io.BytesIO(content), title, f"{path}#{title}") for title in titles}
@@ -153,16 +158,11 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
 
 
 def _cells(book: Any, title: str) -> list[list[Any]]:
-    """A sheet's rows, from the first, with `#N/A` as text. A cell that is merged over several rows stands in each."""
-    from python_calamine import CellError
-
-    sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    grid = [[cell.value if type(cell) is CellError else cell for cell in cells] for cells in rows]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        for cells in grid[top + 1 : bottom + 1]:
-            cells[left : left + 1] = grid[top][left : left + 1]
-    return grid
+    """A sheet's rows, from the first. A cell that is merged over several rows stands in each."""
+    frame = book.parse(title, header=None, dtype=object, na_filter=False)
+    for (top, left), (bottom, _) in book.book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges:
+        frame.iloc[top + 1 : bottom + 1, left : left + 1] = frame.iloc[top : top + 1, left : left + 1].to_numpy()
+    return frame.to_numpy().tolist()
 
 
 def _likeliest_header(rows: Sequence[Sequence[Any]], names: Collection[str]) -> tuple[int, int]:

@@ -176,7 +176,7 @@ def test_a_workbook_has_sheets_and_merged_cells():
     book = workbook(Notes=[["Read me"]], Data=[HEADER, ["p", "Text.", "a", "#N/A"], [None, None, "b", "B."]])
     book["Data"].merge_cells("A2:A3")
     book.save("a.xlsx")
-    assert read_examples("a.xlsx") == [Example("Text.", {"a": "#N/A", "b": "B."}, id="p")]
+    assert read_examples("a.xlsx") == [Example("Text.", {"a": "", "b": "B."}, id="p")]
     workbook(Reviews=DOCUMENTS, Gold=WIDE).save("a.xlsx")
     with pytest.raises(InputError, match=r"Name one: a\.xlsx#Reviews"):
         read_examples("a.xlsx", columns={"id": "product"})
