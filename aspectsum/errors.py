@@ -29,3 +29,9 @@ def require_one_of(choices: Collection[str], **settings: object) -> None:
     for name, value in settings.items():
         if value not in choices:
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, short enough to quote in a message."""
+    line = str(error).strip().partition("\n")[0]
+    return f"{line:.200}" if line and not isinstance(error, KeyError) else f"{type(error).__name__} {line}".strip()

@@ -4,10 +4,12 @@ import difflib
 import importlib
 import inspect
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from types import UnionType
+from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
 
+import aspectsum.local_modules  # noqa: F401 (a worker process finds the user's classes through it)
 from aspectsum.errors import InputError
 
 T = TypeVar("T")
@@ -79,7 +81,57 @@ def from_spec(spec: Any, trust: Collection[str] = ()) -> Any:
         return spec
     if "class_path" not in spec:
         return {key: from_spec(item, trust) for key, item in spec.items()}
-    return find_class(spec["class_path"], trust)(**from_spec(spec.get("init_args", {}), trust))
+    cls, arguments = find_class(spec["class_path"], trust), from_spec(spec.get("init_args", {}), trust)
+    require_arguments(cls, arguments)
+    return cls(**arguments)
+
+
+def require_arguments(cls: type, arguments: Mapping[str, Any]) -> None:
+    """Refuse a stored argument of the wrong type. Only this package's own annotations are taken at their word."""
+    checked: set[str] = set()
+    for init in (vars(base)["__init__"] for base in cls.__mro__ if "__init__" in vars(base)):
+        parameters = inspect.signature(init).parameters
+        if getattr(init, "__module__", "").startswith("aspectsum."):
+            for name in parameters.keys() & arguments.keys() - checked:
+                try:
+                    require_type(name, arguments[name], parameters[name].annotation)
+                except TypeError as error:
+                    raise InputError(f"the setting {error}.") from None
+        checked |= parameters.keys()
+
+
+def require_type(name: str, value: Any, expected: Any) -> None:
+    """Raise a TypeError unless `value`, which was read from JSON, can stand for the type `expected`."""
+    if not _fits(value, expected):
+        raise TypeError(f"{name} cannot be {value!r:.80}")
+
+
+def _fits(value: Any, expected: Any) -> bool:
+    """As loosely as Python itself: any number stands for another, a list for any collection, and text for a path."""
+    kind, inner = get_origin(expected) or expected, get_args(expected)
+    if kind in (Union, UnionType):
+        return any(_fits(value, option) for option in inner)
+    if kind is Literal:
+        return value in inner
+    if kind is None:
+        return value is None
+    if kind in (Any, inspect.Parameter.empty) or not isinstance(kind, type):
+        return True
+    if is_typeddict(kind) or (issubclass(kind, Record) and isinstance(value, dict)):
+        fields = get_type_hints(kind)
+        complete = isinstance(value, dict) and getattr(kind, "__required_keys__", set()) <= value.keys()
+        return complete and all(key in fields and _fits(item, fields[key]) for key, item in value.items())
+    if kind in (bool, int, float):
+        return isinstance(value, int | float)
+    if isinstance(value, str):
+        return kind in (str, object) or issubclass(kind, os.PathLike)
+    if isinstance(value, dict):
+        return issubclass(kind, Mapping) and all(_fits(item, inner[-1] if inner else Any) for item in value.values())
+    if isinstance(value, list | tuple):
+        item_type = inner[0] if len(inner) == 1 else Any
+        is_collection = issubclass(kind, Iterable) and not issubclass(kind, str | Mapping | Configurable)
+        return is_collection and all(_fits(item, item_type) for item in value)
+    return kind in type(value).__mro__ or (inspect.isabstract(kind) and isinstance(value, kind))
 
 
 def find_class(class_path: str, trust: Collection[str]) -> type:

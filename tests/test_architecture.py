@@ -14,9 +14,9 @@ from tests.toys import prepared
 PACKAGE = Path(__file__).parents[1] / "aspectsum"
 MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in sorted(PACKAGE.rglob("*.py"))}
 LAYERS = [
-    {"errors", "progress", "text"},
+    {"errors", "local_modules", "progress", "text"},
     {"specs", "configs", "hub"},
-    {"data", "mechanisms"},
+    {"data", "helpers", "mechanisms"},
     {"losses", "decoding", "metrics"},
     {"networks"},
     {"training", "storage", "pipeline"},

@@ -8,8 +8,8 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
+from aspectsum import local_modules
 from aspectsum.errors import InputError
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -43,6 +43,9 @@ def _harmless(message: str) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in a short message and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file or a pipe gets UTF-8. A terminal keeps its encoding, and shows what that lacks as escapes.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser = argparse.ArgumentParser(
         prog="aspectsum",
@@ -58,14 +61,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.handlers[0].setFormatter(_Formatter())
     log.setLevel(logging.INFO)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     # PyTorch and its libraries import millions of objects, and by default the collector walks them again and again.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    sys.path.append(str(Path.cwd()))  # for the user's own classes; last, so that it hides no installed module
     try:
-        importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])
+        with local_modules.from_working_directory():
+            importlib.import_module(f"{__name__}.{_COMMANDS[command][0]}").run(command, arguments[1:])
     except (InputError, OSError) as error:
         sys.exit(_harmless(f"aspectsum {command}: {error}"))
     except KeyboardInterrupt:

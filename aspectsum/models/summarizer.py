@@ -39,7 +39,8 @@ from aspectsum.pipeline.scorers.network import MechanismScorer, ProbeScorer
 from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
-from aspectsum.storage.saved import SavedModel, assign_weights
+from aspectsum.storage.saved import SavedModel
+from aspectsum.storage.weights import assign_weights
 from aspectsum.training.data_report import data_report
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles
 from aspectsum.training.processes import gather, is_sharded, named_parameters, require_whole_weights

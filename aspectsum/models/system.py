@@ -15,6 +15,7 @@ from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.scored import ScoredText
 from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, require_one_of
+from aspectsum.helpers import helpers_of
 from aspectsum.metrics.base import SummaryMetric
 from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
 from aspectsum.networks.example_encoder import Omitted
@@ -27,6 +28,7 @@ from aspectsum.pipeline.writers.quote import Quote
 from aspectsum.specs import Configurable, defaults_of, to_spec
 from aspectsum.storage.loading import open_model
 from aspectsum.storage.saved import CHECKPOINT_KEY, SavedModel
+from aspectsum.storage.weights import plain_state_dict
 from aspectsum.training.processes import require_whole_weights, share_out
 
 Documents = str | Sequence[str]
@@ -211,7 +213,7 @@ class System(Configurable, LightningModule, ABC):
         self._require_prepared()
         if self._trainer:
             require_whole_weights(self._trainer, "save")
-        rank_zero_only(self._saved(self.state_dict()).write)(folder)
+        rank_zero_only(self._saved(plain_state_dict(self)).write)(folder, helpers_of(self))
 
     @classmethod
     def load_from_checkpoint(  # type: ignore[override]
@@ -221,11 +223,11 @@ class System(Configurable, LightningModule, ABC):
         return load(checkpoint_path, trust=[cls.__module__, *trust], device=map_location)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint[CHECKPOINT_KEY] = self._saved({}).header()
+        checkpoint[CHECKPOINT_KEY] = self._saved({}).header(helpers_of(self))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         saved = SavedModel.from_checkpoint(checkpoint)
-        state = self.restore(saved).state_dict()
+        state = saved.restore(self).state_dict()
         if self._trainer and self.trainer.state.fn == "fit" and state.keys() != saved.weights.keys():
             raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
         checkpoint["state_dict"] = state

@@ -27,6 +27,8 @@ def with_current_class_paths(settings: Any) -> Any:
 
 
 def require_known(header: Header) -> None:
+    if type(header["format"]) is not int or header["format"] < 1:
+        raise ValueError(f"there is no format {header['format']!r:.20}")
     if header["format"] > FORMAT:
         raise InputError(
             f"this model has format {header['format']}, and this aspectsum reads up to {FORMAT}. Upgrade aspectsum."

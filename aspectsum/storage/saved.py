@@ -2,27 +2,48 @@
 
 import json
 import logging
-import pickle
+import re
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NotRequired, Self, TypedDict, TypeVar
 
 import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from aspectsum.data.tables.files import PathLike
 from aspectsum.data.tables.writing import free_name, staged
-from aspectsum.errors import InputError, located
+from aspectsum.errors import InputError, first_line, located
+from aspectsum.helpers import HelperModel, helpers_of
+from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.specs import require_type
 from aspectsum.storage.formats import FORMAT, migrate, require_known
+from aspectsum.storage.weights import WeightsError, tied_names
 
 log = logging.getLogger(__name__)
 
+M = TypeVar("M")
+
 CHECKPOINT_KEY = "aspectsum"
-_HEADER = "aspectsum.json"
+HEADER = "aspectsum.json"
 _WEIGHTS = "weights.safetensors"
+_HELPERS = "helpers"
+# What a header may call a file or a folder. It has no separator, drive or leading dot, so it stays inside.
+_PLAIN_NAME = re.compile(r"\w[\w.-]*")
+
+
+class _Spec(TypedDict):
+    class_path: str
+    init_args: dict[str, Any]
+
+
+class _Helper(TypedDict):
+    revision: str | None
+    folder: NotRequired[str]
 
 
 @dataclass
@@ -36,6 +57,9 @@ class SavedModel:
         calibration: What it took from the validation data.
         assets: The JSON documents that its family builds the codec and the network from.
         weights: Its state dict. Tied weights share their memory.
+        helpers: For the name of each helper model, its `revision` and, in a saved folder, its `folder`.
+        path: The folder that it was read from.
+        checksums: Those of the assets when the folder was written. They tell which file has changed since.
     """
 
     model: dict[str, Any]
@@ -44,54 +68,99 @@ class SavedModel:
     calibration: dict[str, Any]
     assets: dict[str, str]
     weights: dict[str, Tensor]
+    helpers: dict[str, Any] = field(default_factory=dict)
+    path: Path | None = None
+    checksums: dict[str, int] = field(default_factory=dict)
+
+    # Reading
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
-        """Open a folder or a checkpoint. No code that it names is run."""
+        """Open a folder or a checkpoint. No code that it names is run, and no file stays open or mapped."""
         path = Path(path)
         with located(str(path)):
             if not path.exists():
                 raise InputError("no such file or folder.")
+            if path.is_dir():
+                return cls._read_folder(path)
             try:
-                if path.is_dir():
-                    return cls._read_folder(path)
-                return cls.from_checkpoint(torch.load(path, map_location="cpu", weights_only=True))
-            except InputError:
-                raise
-            except (
-                *(pickle.UnpicklingError, safetensors.SafetensorError),
-                *(EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError),
-            ) as error:
-                raise InputError(
-                    f"this is damaged, or is not a model saved by aspectsum ({type(error).__name__})."
-                ) from error
+                checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+            except Exception as error:  # a damaged pickle can raise any error. Its text would advise unsafe loading
+                cause = error.strerror if isinstance(error, PermissionError) else type(error).__name__
+                raise InputError(f"this is damaged, or is not a model saved by aspectsum ({cause}).") from error
+            return cls.from_checkpoint(checkpoint)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Mapping[str, Any]) -> Self:
-        if CHECKPOINT_KEY not in checkpoint:
+        if not isinstance(checkpoint, Mapping) or CHECKPOINT_KEY not in checkpoint:
             raise InputError("this checkpoint was not saved by aspectsum.")
-        return cls._migrated(checkpoint[CHECKPOINT_KEY], checkpoint["state_dict"])
-
-    @classmethod
-    def _migrated(cls, header: dict[str, Any], weights: Mapping[str, Tensor]) -> Self:
-        header, weights = migrate(header, weights)
-        return cls(
-            header["model"], header["data"], header["statistics"], header["calibration"], header["assets"], weights
-        )
+        with blaming("this checkpoint"):
+            return cls._migrated(checkpoint[CHECKPOINT_KEY], checkpoint["state_dict"])
 
     @classmethod
     def _read_folder(cls, folder: Path) -> Self:
-        if not (folder / _HEADER).exists():
-            hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / _HEADER).exists() else ""
-            raise InputError(f"this folder has no {_HEADER}, so it is not a saved model.{hint}")
-        header = json.loads((folder / _HEADER).read_bytes())
-        require_known(header)
-        assets = {name: (folder / f"{Path(name).name}.json").read_text("utf-8") for name in header["assets"]}
-        weights = safetensors.torch.load_file(folder / _WEIGHTS)
-        weights |= {name: weights[original] for name, original in header["tied"].items()}
-        return cls._migrated(header | {"assets": assets}, weights)
+        if not (folder / HEADER).exists():
+            hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / HEADER).exists() else ""
+            raise InputError(f"this folder has no {HEADER}, so it is not a saved model.{hint}")
+        with blaming(HEADER):
+            header = json.loads((folder / HEADER).read_bytes())
+            require_known(header)
+            require_type("assets", header["assets"], list[str])
+            files = {name: folder / f"{_plain(name)}.json" for name in header["assets"]}
+        assets = {}
+        for name, file in files.items():
+            with blaming(file.name):
+                json.loads(text := file.read_text("utf-8-sig"))
+                assets[name] = text
+        with blaming(_WEIGHTS):
+            weights = safetensors.torch.load_file(folder / _WEIGHTS, backend="pread")
+        with blaming(HEADER):
+            weights |= {name: weights[original] for name, original in header["tied"].items()}
+            return cls._migrated(header | {"assets": assets}, weights, folder.absolute())
 
-    def header(self) -> dict[str, Any]:
+    @classmethod
+    def _migrated(cls, header: dict[str, Any], weights: Mapping[str, Tensor], path: Path | None = None) -> Self:
+        header, weights = migrate(header, weights)
+        types = {"model": _Spec, "data": dict, "statistics": TrainingStatistics, "calibration": dict}
+        types |= {"assets": dict[str, str], "helpers": dict[str, _Helper], "checksums": dict[str, int]}
+        header = {"helpers": {}, "checksums": {}} | header
+        for key, expected in types.items():
+            require_type(key, header[key], expected)
+        for helper in header["helpers"].values():
+            for name in filter(None, helper.values()):
+                _plain(name)
+        return cls(**{key: header[key] for key in types}, weights=weights, path=path)
+
+    # Restoring
+
+    def restore(self, model: M) -> M:
+        """Give `model` what this one has learned, and its helpers. An error names the file that is at fault."""
+        changed = [f"{name}.json" for name, text in self.assets.items() if self._has_changed(name, text)]
+        unchecked = [f"{name}.json" for name in self.assets if name not in self.checksums]
+        suspects = " or ".join(changed or [HEADER, *unchecked]) if self.path else "this checkpoint"
+        try:
+            with blaming(suspects):
+                model.restore(self)  # type: ignore[attr-defined]
+        except WeightsError as error:
+            raise InputError(f"{error} Check {_WEIGHTS} and {suspects}." if self.path else str(error)) from error
+        for helper in helpers_of(model):  # type: ignore[arg-type]
+            if stored := self.helpers.get(helper.name):
+                helper.pin(stored["revision"], self.helper_folder(helper))
+        if changed:
+            log.warning(f"{self.path}: {', '.join(changed)} changed after the model was saved.")
+        return model
+
+    def helper_folder(self, helper: HelperModel) -> Path | None:
+        """Where the saved folder holds a copy of `helper`."""
+        name = self.helpers.get(helper.name, {}).get("folder")
+        return folder if name and self.path and (folder := self.path / _HELPERS / name).is_dir() else None
+
+    def _has_changed(self, name: str, text: str) -> bool:
+        return name in self.checksums and self.checksums[name] != _checksum(text)
+
+    # Writing
+
+    def header(self, helpers: Sequence[HelperModel] = ()) -> dict[str, Any]:
         """All but the weights."""
         return {
             "format": FORMAT,
@@ -100,49 +169,69 @@ class SavedModel:
             "statistics": self.statistics,
             "calibration": self.calibration,
             "assets": self.assets,
+            "helpers": {helper.name: {"revision": helper.revision} for helper in helpers},
         }
 
-    def write(self, folder: PathLike) -> None:
+    def write(self, folder: PathLike, helpers: Sequence[HelperModel] = ()) -> None:
         """Make `folder` appear whole. A model that is already there moves to `folder.1`, `folder.2`, and so on."""
         folder = Path(folder).resolve()
         require_model_folder(folder)
         with staged(folder) as draft:
             draft.mkdir()
-            self._fill(draft)
-            if (folder / _HEADER).exists():
+            self._fill(draft, helpers)
+            if (folder / HEADER).exists():
                 log.info(f"The earlier model is now {folder.rename(free_name(folder))}.")
 
-    def _fill(self, folder: Path) -> None:
-        tied = _tied(self.weights)
+    def _fill(self, folder: Path, helpers: Sequence[HelperModel]) -> None:
+        tied = tied_names(self.weights)
         distinct = {name: tensor.cpu().contiguous() for name, tensor in self.weights.items() if name not in tied}
         safetensors.torch.save_file(distinct, folder / _WEIGHTS)
         for name, text in self.assets.items():
-            (folder / f"{name}.json").write_text(text, "utf-8")
-        header = self.header() | {"assets": list(self.assets), "tied": tied}
-        (folder / _HEADER).write_text(json.dumps(header, indent=2, ensure_ascii=False), "utf-8")
-        shutil.copymode(folder / _HEADER, folder / _WEIGHTS)  # safetensors makes it readable by its owner alone
+            (folder / f"{_plain(name)}.json").write_bytes(text.encode())
+        header = self.header() | {"assets": list(self.assets), "tied": tied, "helpers": _copy(helpers, folder)}
+        header["checksums"] = {name: _checksum(text) for name, text in self.assets.items()}
+        (folder / HEADER).write_bytes(json.dumps(header, indent=2, ensure_ascii=False).encode())
+        shutil.copymode(folder / HEADER, folder / _WEIGHTS)  # safetensors makes it readable by its owner alone
 
 
 def require_model_folder(folder: Path) -> None:
     """Refuse a place to save to that holds anything but a model."""
-    if folder.exists() and not (folder / _HEADER).exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and not (folder / HEADER).exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds something other than a model. Save to a new or an empty folder.")
 
 
-def assign_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Make `weights` the module's own, without a copy, and tied exactly as they were when saved."""
-    parameters = dict(module.named_parameters(remove_duplicate=False))
-    state = {name: nn.Parameter(tensor) if name in parameters else tensor for name, tensor in weights.items()}
-    state |= {name: state[original] for name, original in _tied(weights).items()}
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Turn any error but an InputError into one that names `file`. Its readers raise errors of many classes."""
     try:
-        module.load_state_dict(state, assign=True)
-    except RuntimeError as error:
-        cause = str(error).splitlines()[1].strip()
-        raise InputError(f"The saved weights do not fit the model's settings: {cause:.200}") from error
+        yield
+    except (InputError, MemoryError):
+        raise
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror or first_line(error)}") from error
+    except Exception as error:
+        raise InputError(f"{file} is damaged ({first_line(error)}). Copy or save the model again.") from error
 
 
-def _tied(weights: Mapping[str, Tensor]) -> dict[str, str]:
-    """For each tensor that is another name for an earlier one, that one's name."""
-    first: dict[tuple[int, torch.Size], str] = {}
-    originals = {name: first.setdefault((t.data_ptr(), t.shape), name) for name, t in weights.items() if t.numel()}
-    return {name: original for name, original in originals.items() if name != original}
+def _copy(helpers: Sequence[HelperModel], folder: Path) -> dict[str, _Helper]:
+    """Copy each helper model into the saved `folder`. One that cannot be found does not cost the trained model."""
+    stored: dict[str, _Helper] = {}
+    for number, helper in enumerate({helper.name: helper for helper in helpers}.values(), start=1):
+        name = f"{number}-{'-'.join(re.findall('[A-Za-z0-9]+', Path(helper.name).name))}"
+        try:
+            helper.copy_to(folder / _HELPERS / name)
+            stored[helper.name] = {"revision": helper.revision, "folder": name}
+        except InputError as error:
+            log.warning(f"The saved model only names {helper.name!r}, and holds no copy of it. {error}")
+            stored[helper.name] = {"revision": helper.revision}
+    return stored
+
+
+def _plain(name: str) -> str:
+    if not _PLAIN_NAME.fullmatch(name):
+        raise ValueError(f"{name!r:.60} is not a plain name")
+    return name
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
