@@ -46,7 +46,7 @@ def main() -> None:
     options.add_argument("--salas", type=Path, default=Path("runs/quickstart/model"))
     arguments = options.parse_args()
     products = list(ProductReviews(500, seed=9))
-    texts = ["\n".join(text for example in own for text in example.documents) for own in (products[:1], products)]
+    texts = ["\n".join(text for example in chosen for text in example.documents) for chosen in (products[:1], products)]
     lists = [products[:5], products[:200]]
     print(f"Texts of {' and '.join(str(len(text.split())) for text in texts)} words; files of 5 and 200 examples.\n")
     rows: dict[str, list[str]] = {}
@@ -65,7 +65,7 @@ def main() -> None:
             model.summarize(texts[0])
             for method in ("summarize", "detect", "segment", "extract", "summarize_many"):
                 calls = (
-                    functools.partial(getattr(model, method), own) for own in (lists if "many" in method else texts)
+                    functools.partial(getattr(model, method), given) for given in (lists if "many" in method else texts)
                 )
                 rows.setdefault(f"`{method}()`", []).append(" / ".join(f"{timed(call)[0]:.2f}" for call in calls))
         rows["`fit`"] = [f"{fitting:.0f}", ""]

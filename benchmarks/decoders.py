@@ -8,36 +8,31 @@ from typing import Any
 import torch
 import transformers
 
-from aspectsum import AspectDataModule, Decoding, Example, Salas
-from aspectsum.data import MReD
-from aspectsum.networks.lexicon import Lexicon
+from aspectsum import AspectDataModule, Decoding, Example, Salas, hub
+from benchmarks import inputs
 from benchmarks.harness import DEVICE
 
 Decoder = Callable[[list[str]], list[str]]
 
 
-def papers(data: Path, count: int, split: Any = "test") -> list[Example]:
-    return list(AspectDataModule(test=MReD(data / "mred", split, "longest"), test_sample=count).examples("test"))
+def papers(data: Path | None, count: int, split: Any = "test") -> list[Example]:
+    return list(AspectDataModule(test=inputs.papers(data, split), test_sample=count).examples("test"))
 
 
 def untuned(backbone: str, examples: list[Example], labelled: bool = False) -> Salas:
     """The backbone as it is. With `labelled`, the decoder probe also labels the sentences that it writes."""
     off = {} if labelled else dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
-    model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024)
+    model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024, long_input="start", checker="words")
     model.prepare(AspectDataModule(examples, val_share=0))
-    model.example_encoder.codec.lexicon = Lexicon({})  # so that it keeps the start of a long document, as the peers do
     return model.to(DEVICE).eval()
-
-
-def random_bart_large(tokenizer: str, folder: str) -> str:
-    """BART-large's shape without its download, which is enough to measure speed."""
-    transformers.BartForConditionalGeneration(transformers.BartConfig()).save_pretrained(folder)
-    transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder)
-    return folder
 
 
 def ours(model: Salas, settings: Decoding, **changes: Any) -> Decoder:
     return lambda documents: [s.text for s in model.summarize_many(documents, **vars(settings) | changes)]
+
+
+def peer_model(backbone: str, dtype: torch.dtype) -> Any:
+    return transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone, dtype=dtype, **hub.NO_REMOTE_CODE)
 
 
 def generate(
@@ -45,7 +40,7 @@ def generate(
 ) -> Callable[[list[str]], list[list[int]]]:
     """transformers' tokens, with SDPA and its default cache. Batches are sorted by length, as ours are."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone, dtype=dtype).to(DEVICE)
+    model = peer_model(backbone, dtype).to(DEVICE)
     config = model.config
     model.generation_config = transformers.GenerationConfig(
         decoder_start_token_id=config.decoder_start_token_id,
@@ -65,8 +60,9 @@ def generate(
         ordered, found = sorted(documents, key=len), {}
         for start in range(0, len(ordered), batch_size):
             batch = ordered[start : start + batch_size]
-            inputs = tokenizer(batch, truncation=True, max_length=1024, padding=True, split_special_tokens=True)
-            found.update(zip(batch, model.generate(**inputs.convert_to_tensors("pt").to(DEVICE)).tolist(), strict=True))
+            encoded = tokenizer(batch, truncation=True, max_length=1024, padding=True, split_special_tokens=True)
+            written = model.generate(**encoded.convert_to_tensors("pt").to(DEVICE))
+            found.update(zip(batch, written.tolist(), strict=True))
         return [[token for token in found[document][1:] if token != config.pad_token_id] for document in documents]
 
     return decode

@@ -14,14 +14,15 @@ import torch
 
 from aspectsum import Decoding
 from benchmarks import decoders
-from benchmarks.harness import DEVICE, parser, print_table, timed
+from benchmarks.harness import DEVICE, Speed, parser, peak_gb, print_table, reset_peak, timed
+from benchmarks.inputs import papers, random_bart
 
 
 def main() -> None:
     gpu = DEVICE.type == "cuda"
     options = parser(__doc__)
     options.add_argument("--backbone", default="facebook/bart-large-cnn")
-    options.add_argument("--random", action="store_true", help="BART-large's shape with the backbone's tokenizer")
+    options.add_argument("--random", action="store_true", help="BART-large's shape with random weights")
     options.add_argument("--documents", type=int, nargs="+", default=[1, 32, 128] if gpu else [1, 4])
     options.add_argument("--tokens", type=int, default=140 if gpu else 100)
     options.add_argument("--only", default="", help="time only the systems whose name has this in it")
@@ -31,7 +32,7 @@ def main() -> None:
     settings = Decoding(min_tokens=arguments.tokens, max_tokens=arguments.tokens)
 
     with tempfile.TemporaryDirectory() as folder:
-        backbone = decoders.random_bart_large(arguments.backbone, folder) if arguments.random else arguments.backbone
+        backbone = random_bart(folder, papers(arguments.data, "val")) if arguments.random else arguments.backbone
 
         def ours(labelled: bool = False, **changes: object) -> decoders.Decoder:
             return decoders.ours(decoders.untuned(backbone, examples, labelled), settings, **changes)
@@ -56,36 +57,29 @@ def main() -> None:
                 systems[f"CTranslate2, {compute_type}"] = partial(
                     decoders.ctranslate2, backbone, settings, compute_type
                 )
-        times = {
-            name: measure(make, documents, arguments.documents)
+        speeds = {
+            name: measure(make(), documents, arguments.documents)
             for name, make in systems.items()
             if arguments.only in name
         }
 
-    baseline = next(iter(times.values()))[1]
-    rows = [
-        [
-            name,
-            f"{first:.1f}",
-            *(f"{own:.2f} ({base / own:.1f}×)" for own, base in zip(seconds, baseline, strict=True)),
-            *peak,
+    baseline, rows = next(iter(speeds.values())), []
+    for name, by_count in speeds.items():
+        cells = [
+            f"{count / speed.per_second:.2f} ({speed.per_second / peer.per_second:.1f}×)"
+            for count, speed, peer in zip(arguments.documents, by_count, baseline, strict=True)
         ]
-        for name, (first, seconds, peak) in times.items()
-    ]
+        rows.append([name, f"{by_count[0].warm_up:.1f}", *cells, *[f"{by_count[-1].peak_gb:.1f}"] * gpu])
     sizes = (f"{count} document{'s' * (count > 1)}, s" for count in arguments.documents)
     print_table(["System", "First call, s", *sizes, *["Peak, GB"] * gpu], rows)
 
 
-def measure(
-    make: Callable[[], Callable], documents: list[str], counts: list[int]
-) -> tuple[float, list[float], list[str]]:
-    """The seconds of the first call, on one document; those for each count; and a GPU's peak memory."""
+def measure(decode: Callable, documents: list[str], counts: list[int]) -> list[Speed]:
+    """The speed on each count of the first documents, after a first call on the last one."""
     gc.collect()
-    decode = make()
-    if DEVICE.type == "cuda":
-        torch.cuda.reset_peak_memory_stats()
-    first, *seconds = (timed(partial(decode, documents[:count]))[0] for count in (1, *counts))
-    return first, seconds, [f"{torch.cuda.max_memory_allocated() / 2**30:.1f}"] if DEVICE.type == "cuda" else []
+    reset_peak()
+    warm_up, _ = timed(partial(decode, documents[-1:]))
+    return [Speed(count / timed(partial(decode, documents[:count]))[0], warm_up, peak_gb()) for count in counts]
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def row(name: str, texts: Sequence[str], examples: Sequence[Example]) -> list[st
 def in_source(text: str, example: Example) -> list[bool]:
     """For each sentence of five words or more, whether the longest review has it."""
     source = " ".join(words(" ".join(example.documents)))
-    return [" ".join(own) in source for own in map(words, sentences(text)) if len(own) >= 5]
+    return [" ".join(found) in source for found in map(words, sentences(text)) if len(found) >= 5]
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ def rouge(model: aspectsum.Summarizer, examples: list[aspectsum.Example], precis
         texts = [summary.text for summary in model.summarize_many(examples, precision=precision)]
         scores = [score_text(text, [join(e.summary)]) for text, e in zip(texts, examples, strict=True)]
         first = first or scores
-        changes = [own[0] - base[0] for own, base in zip(scores, first, strict=True)]
+        changes = [score[0] - base[0] for score, base in zip(scores, first, strict=True)]
         margin = 1.96 * statistics.stdev(changes) / len(changes) ** 0.5
         means = " / ".join(f"{statistics.fmean(column):.2f}" for column in list(zip(*scores, strict=True))[:3])
         rows.append([precision, means, f"{statistics.fmean(changes):+.2f} ± {margin:.2f}"])

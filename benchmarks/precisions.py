@@ -31,7 +31,7 @@ def main() -> None:
             trainer = quiet_trainer(max_steps=arguments.steps, precision=precision, callbacks=[losses])
             trainer.fit(family(*settings), AspectDataModule(ProductReviews(2000)))
             rows.append(
-                [family.__name__, precision, *(f"{own.mean():.3f}" for own in torch.stack(losses.values).chunk(4))]
+                [family.__name__, precision, *(f"{part.mean():.3f}" for part in torch.stack(losses.values).chunk(4))]
             )
     print_table(["Model", "Precision", *(f"Mean loss, quarter {number}" for number in range(1, 5))], rows)
 

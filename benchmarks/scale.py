@@ -40,7 +40,7 @@ def record(options: argparse.Namespace, folder: Path) -> Runs:
         for d in ("HistoricPlace", "Plant", "Film")
         for s in ("train", "val", "test")
     )
-    documents = max((e.documents for domain in domains for e in domain), key=lambda own: sum(map(len, own)))
+    documents = max((e.documents for domain in domains for e in domain), key=lambda texts: sum(map(len, texts)))
     runs = {}
     for share in (100, 10, 1):
         text = "\0".join(documents)

@@ -62,20 +62,18 @@ def test_fit_resume_test_summarize_save_and_load(make_model, precision, tmp_path
 
 
 @pytest.mark.usefixtures("bf16")
-def test_bf16_keeps_gradients_that_are_too_small_for_fp16(make_model):
-    model = prepared(make_model(), EXAMPLES).eval()
-    batch, device = batch_of(model, EXAMPLES[:2]), torch.device("cuda")
+@pytest.mark.parametrize("make_model", ["pointer", "stepwise pointer", "twag"], indirect=True)
+def test_in_bf16_an_lstm_keeps_gradients_that_are_too_small_for_fp16(make_model):
+    model = prepared(make_model(), EXAMPLES)
+    model.network.continuation = None  # it draws random numbers
+    batch = batch_of(model, EXAMPLES[:2])
 
-    def gradient(batch, scale):
-        model.zero_grad()
+    def gradient(device, scale):
+        model.to(device).zero_grad()
         with torch.autocast("cuda", torch.bfloat16):
-            loss = model(batch).target_log_probs.sum() * scale
+            loss = model(batch.to(model.device)).target_log_probs.sum() * scale
         loss.backward()
-        return torch.cat([w.grad.flatten().cpu() for w in model.network.parameters() if w.grad is not None]) / scale
+        return torch.cat([weight.grad.flatten().cpu() for weight in model.network.encoder.parameters()]) / scale
 
-    on_cpu = gradient(batch, 1.0)
-    model.to(device)
-    for module in model.modules():  # cuDNN has no backward pass in eval mode
-        if isinstance(module, torch.nn.LSTM):
-            module.train()
-    assert (gradient(batch.to(device), 2.0**-30) - on_cpu).norm() < 0.1 * on_cpu.norm()
+    exact = gradient("cpu", 1.0)
+    assert (gradient("cuda", 2.0**-30) - exact).norm() < 0.1 * exact.norm()

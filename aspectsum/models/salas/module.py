@@ -133,13 +133,9 @@ class Salas(Summarizer):
                     layer.compile(dynamic=True)
 
     def _wrap(self, model: Any, assets: Mapping[str, str]) -> tuple[Codec, Network]:
-        sequence_format, positions = (
-            SequenceFormat(**json.loads(assets["sequence_format"])),
-            pretrained.decoder_positions(model),
-        )
-        codec = SubwordCodec(
-            assets["tokenizer"], sequence_format, model.config.eos_token_id, positions, self.max_source_tokens
-        )
+        sequence_format = SequenceFormat(**json.loads(assets["sequence_format"]))
+        end, positions = model.config.eos_token_id, pretrained.decoder_positions(model)
+        codec = SubwordCodec(assets["tokenizer"], sequence_format, end, positions, self.max_source_tokens)
         is_bart = model.get_decoder().config.model_type == "bart"
         network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
         network.require_positions(
