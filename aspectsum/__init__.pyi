@@ -15,6 +15,7 @@ from .data.example import Summary as Summary
 from .data.example import Tag as Tag
 from .data.scored import ScoredText as ScoredText
 from .data.tables.readers import read_examples as read_examples
+from .data.tables.results import to_frame as to_frame
 from .decoding.settings import Decoding as Decoding
 from .errors import InputError as InputError
 from .losses.output import ModelOutput as ModelOutput

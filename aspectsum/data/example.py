@@ -27,7 +27,8 @@ class Citation(NamedTuple):
     end: int
 
     def quote(self, documents: str | Sequence[str]) -> str:
-        return (documents if isinstance(documents, str) else documents[self.document])[self.start : self.end]
+        by_position = getattr(documents, "iloc", documents)  # a Series goes by its labels otherwise
+        return (documents if isinstance(documents, str) else by_position[self.document])[self.start : self.end]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,7 @@ class Summary:
         other_share: The share of the input's text that is about no aspect, from 0 to 1.
         other_topics: What that text is about.
         error: Why the input could not be summarized.
+        documents: The input as it was passed, which the citations count in. It is not written to JSON.
     """
 
     parts: list[Part]
@@ -113,6 +115,7 @@ class Summary:
     other_share: float | None = field(default=None, compare=False)
     other_topics: tuple[str, ...] = field(default=(), compare=False)
     error: str | None = None
+    documents: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def text(self) -> str:
@@ -203,6 +206,7 @@ class Example:
         aspects: The request. None stands for the default; an empty request stays empty in training too.
         segments: The source as labelled parts, to score a segmentation against.
         origin: The file and line that it was read from.
+        rows: For each of `given`, its row in the table that it was read from.
     """
 
     documents: tuple[str, ...]
@@ -213,6 +217,7 @@ class Example:
     segments: tuple[Part, ...]
     id: str
     origin: str = field(compare=False, repr=False)
+    rows: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     def __init__(
         self,
@@ -346,6 +351,10 @@ def _texts(value: Any, key: str) -> tuple[str, ...]:
 
 
 def _given(value: Any, key: str) -> tuple[str, ...]:
+    if hasattr(value, "tolist"):  # a Series or an array, in which a blank is NaN or NA
+        import pandas as pd
+
+        value = pd.Series(value, dtype=object).fillna("").tolist() if value.ndim == 1 else value.tolist()
     texts = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
     for text in texts:
         if not isinstance(text, str | None):

@@ -1,6 +1,7 @@
 """The stated limits on input. They lie well above real use, so passing one points to a mistake in the data."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from aspectsum.errors import InputError
 
@@ -10,6 +11,9 @@ MAX_REQUEST = 200
 #: A sheet that spans more cells than this must have one in `MAX_SPARSITY` of them filled.
 MAX_SPARSE_CELLS = 1_000_000
 MAX_SPARSITY = 20
+#: A file may unpack to this many bytes, or to `MAX_EXPANSION` times its size.
+MAX_UNPACKED = 100_000_000
+MAX_EXPANSION = 100
 
 _FREE_TEXT = "Does the aspect column hold free text? It should hold labels, such as 'price'."
 _LISTED_NAMES = 12
@@ -20,6 +24,18 @@ def check_record(texts: Iterable[str]) -> None:
     if (size := sum(map(len, texts))) > MAX_CHARACTERS:
         raise InputError(
             f"the record has {size:,} characters, and the limit is {MAX_CHARACTERS:,}. Split it into several."
+        )
+
+
+def unpacked_limit(path: Path) -> int:
+    return max(MAX_UNPACKED, MAX_EXPANSION * path.stat().st_size)
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > unpacked_limit(path):
+        raise InputError(
+            f"{path}: it unpacks to over {MAX_UNPACKED // 10**6} MB and over {MAX_EXPANSION} times its size, which is "
+            "the limit. If that is right, unpack it yourself, or save it as CSV."
         )
 
 

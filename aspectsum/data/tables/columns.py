@@ -1,15 +1,17 @@
-"""Which columns of a table hold what, and which of its rows form one example."""
+"""Which columns of a table hold what."""
 
 import datetime
 import difflib
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from aspectsum.data.example import Example, Part, parse_parts
+from aspectsum.data.limits import listing
+from aspectsum.data.tables.files import Numbered
 from aspectsum.data.tables.sheets import Rows
+from aspectsum.data.tables.spool import Spool
 from aspectsum.errors import InputError, located
 from aspectsum.text.strings import lower_key
 
@@ -29,21 +31,21 @@ class Names:
         self.given: dict[str, list[str]] = {}
         # A list of summary columns has one for each aspect.
         self.wide = False
-        for name, own in (columns or {}).items():
+        for name, theirs in (columns or {}).items():
             role = lower_key(name).replace("documents", "document")
             if role not in _ROLES:
                 raise InputError(
                     f"columns has the key {name!r}. Its keys are {', '.join(_ROLES)}, and its values are the "
                     f"table's names for them, as in {{document: {name}}}."
                 )
-            several = isinstance(own, list | tuple)
+            several = isinstance(theirs, list | tuple)
             if several and role in ("id", "aspect"):
-                raise InputError(f"columns.{role} must be one name, not {own!r}.")
-            self.given[role] = list(map(lower_key, own if several else [own]))
+                raise InputError(f"columns.{role} must be one name, not {theirs!r}.")
+            self.given[role] = list(map(lower_key, theirs if several else [theirs]))
             self.wide |= several and role == "summary"
         self.all = {name for names in (*_ROLES.values(), *self.given.values()) for name in names}
         #: The given names that are not the usual ones.
-        self.renamed = [name for role, own in self.given.items() for name in own if name not in _ROLES[role]]
+        self.renamed = [name for role, names in self.given.items() for name in names if name not in _ROLES[role]]
 
     def is_table(self, rows: Rows) -> bool:
         """Whether the records are rows of a table, and not whole examples. The keys decide, and never the values."""
@@ -58,6 +60,8 @@ class Names:
         """The columns that have `role`."""
         given = self.given.get(role, [])
         usual = [name for name in _ROLES[role] if name in header][:1]
+        if role == "document":
+            usual += [name for name in header if _is_numbered(name, role)]
         found = given if any(name in header for name in given) else usual
         for name in found or ((given or [role]) if required else []):
             if name not in header:
@@ -71,45 +75,12 @@ class Names:
         """
         header = [name for table in tables for name in table.rows.header or ()]
         unread = [name for name in header if name not in self.all]
-        for role, own in self.given.items():
-            for name in (name for name in own if name not in header):
+        for role, names in self.given.items():
+            for name in (name for name in names if name not in header):
                 in_use = any(table.summary or getattr(table, role) for table in tables)
                 if in_use or difflib.get_close_matches(name, unread):
                     with located(" and ".join(table.rows.name for table in tables)):
                         raise _no_column(name, role, header)
-
-
-@dataclass
-class Group:
-    """The rows of one example. Documents and parts are keys, so that what a join has repeated counts once."""
-
-    origin: str
-    id: str
-    documents: dict[str, None] = field(default_factory=dict)
-    parts: dict[tuple[str, str], Part] = field(default_factory=dict)
-    request: dict[str, str] = field(default_factory=dict)
-    labelled: bool | None = None
-
-    def add(self, parts: Iterable[Part]) -> None:
-        for part in parts:
-            key = (part.aspect or "").casefold(), part.text
-            if key in self.parts or not any(key):
-                continue
-            self.parts[key] = part
-            if part.text:
-                if self.labelled is not None and not (self.labelled and part.aspect):
-                    raise InputError(
-                        "the example has several summaries, and not each has an aspect. "
-                        "Fill the aspects in, or name their column with `columns`, as in {aspect: NAME}."
-                    )
-                self.labelled = part.aspect is not None
-
-    def example(self) -> Example:
-        with located(self.origin):
-            if not self.documents:
-                raise InputError(f"no row with the id {self.id!r} has a document.")
-            parts, request = list(self.parts.values()), list(self.request.values()) or None
-            return Example(list(self.documents), parts, aspects=request, id=self.id, origin=self.origin)
 
 
 @dataclass
@@ -124,11 +95,21 @@ class Roles:
     wide: bool
 
     @classmethod
-    def of(cls, rows: Rows, names: Names, *, needs: Sequence[str], joined: bool = False) -> "Roles":
-        """Find the columns. Each role in `needs` must have one. A `joined` table has its summaries in another."""
+    def of(cls, rows: Rows, names: Names, *, needs: Sequence[str], joined: bool = False, warn: bool = True) -> "Roles":
+        """Find the columns.
+
+        Args:
+            needs: The roles that must have one.
+            joined: The table has its summaries in another.
+            warn: Name the unread columns if a role has none.
+        """
         if rows.header is None:  # a record may leave its blanks out
-            records = list(rows.records)
-            rows.records, rows.header = iter(records), list({key: None for _, record in records for key in record})
+            records: Spool[Numbered] = Spool()
+            keys: dict[str, None] = {}
+            for numbered in rows.records:
+                records.add(numbered)
+                keys |= dict.fromkeys(numbered[1])
+            rows.records, rows.header = iter(records), list(keys)
         header = rows.header
         with located(rows.name):
             id = names.find("id", header, "id" in needs or "id" in names.given)
@@ -143,77 +124,38 @@ class Roles:
                 summary, others = (others if wide else names.find("summary", header, required=True)), []
             if twice := [key for key in id + document + aspect + summary if header.count(key) > 1]:
                 raise InputError(f"two columns are named {twice[0]!r}. Rename one.")
+        read = id + document + aspect + summary
+        if siblings := [key for key in others if any(_is_numbered(key, name) or key == f"{name}s" for name in read)]:
+            log.warning(
+                f"{rows.name}: these columns are not read: {listing(siblings)}. `columns` takes lists of names."
+            )
         roles = {"id": id, "aspect": aspect or wide or joined, "summary": summary or joined}
-        if others and (missing := [role for role, found in roles.items() if not found]):
+        if warn and others and (missing := [role for role, found in roles.items() if not found]):
             log.warning(
                 f"{rows.name}: there is no column {' or '.join(map(repr, missing))}, and these are not read: "
                 f"{', '.join(others):.300}. If one is meant, name it with `columns`."
             )
         return cls(rows, id, document, aspect, summary, wide)
 
-    def groups(self, known: dict[Any, Group] | None = None) -> dict[Any, Group]:
-        """The rows by their id, or else by their documents. With `known`, each row is added to one of those."""
-        groups = {} if known is None else known
-        by_id: bool | None = None
-        # Where only its position tells whose summary a row holds, a blank one must keep its place.
-        for number, record in self.rows.filled() if self.id or self.document else self.rows.records:
-            try:
-                id = _text(record.get(self.id[0])) if self.id else ""
-                documents = [text for key in self.document for text in _texts(record.get(key))]
-                by_id = bool(id or known) if by_id is None else by_id
-                if by_id != bool(id):
-                    raise InputError("some rows have an id and some have none. Fill it in on every row.")
-                if self.document and not id and not documents:
-                    raise InputError("the document is blank. Fill it in on every row, or join the rows by an 'id'.")
-                if (group := groups.get(key := id or tuple(documents) or number)) is None:
-                    if known is not None:
-                        raise InputError(f"no document has the id {id!r}.")
-                    group = groups[key] = Group(self.rows.place(number), id or str(len(groups) + 1))
-                self._read(record, documents, group)
-            except InputError as error:  # as `located` does, at no cost for each row
-                raise InputError(f"{self.rows.place(number)}: {error}") from None
-        return groups
 
-    def _read(self, record: Mapping[str, Any], documents: list[str], group: Group) -> None:
-        for document in documents:
-            group.documents[document] = None
-        aspect = " ".join(_text(record.get(self.aspect[0])).split()) if self.aspect else ""
-        if aspect and not self.summary:
-            group.request.setdefault(aspect.casefold(), aspect)
-        for key in self.summary:
-            cell, label = record.get(key), key if self.wide else aspect
-            if not label and isinstance(cell, list | dict):
-                group.add(parse_parts(cell, key))
-            else:
-                first, *alternatives = _texts(cell) or [""]
-                group.add([Part(label or None, first, tuple(alternatives))])
-
-
-def read_table(rows: Rows, names: Names, summaries: Rows | None = None) -> list[Example]:
-    """The examples of a table, or of a table of documents and one of summaries that are joined on `id`."""
-    needs = ["document"] if summaries is None else ["document", "id"]
-    tables = [Roles.of(rows, names, needs=needs, joined=summaries is not None)]
-    if summaries is not None:
-        tables.append(Roles.of(summaries, names, needs=["id", "summary"]))
-    names.require_in(*tables)
-    groups = tables[0].groups()
-    for table in tables[1:]:
-        table.groups(known=groups)
-    return [group.example() for group in groups.values()]
+def _is_numbered(column: str, name: str) -> bool:
+    """Whether `column` is `name` with a number, as in `document 2`."""
+    return bool(re.fullmatch(rf"{re.escape(name)}s?[\W_]*\d+\)?", column))
 
 
 def _no_column(name: str, role: str, header: Sequence[str]) -> InputError:
     return InputError(
         f"there is no column {name!r}. The columns are: {', '.join(filter(None, header)):.300}. "
-        f"Name yours with `columns`, as in {{{role}: NAME}}."
+        f"Name yours with `columns`, as in {{{role}: NAME}}, or with --column {role}=NAME."
     )
 
 
-def _texts(cell: Any) -> list[str]:
-    return [text for each in (cell if isinstance(cell, list | tuple) else [cell]) if (text := _text(each))]
+def cell_texts(cell: Any) -> list[str]:
+    """Those of a cell that may hold a list, without the blank ones."""
+    return [text for each in (cell if isinstance(cell, list | tuple) else [cell]) if (text := cell_text(each))]
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     """A cell as a spreadsheet shows it."""
     match cell:
         case str():

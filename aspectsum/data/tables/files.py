@@ -16,7 +16,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from aspectsum.data.limits import MAX_CHARACTERS
+from aspectsum.data.limits import MAX_CHARACTERS, check_unpacked, unpacked_limit
 from aspectsum.errors import InputError
 from aspectsum.text.strings import lower_keys
 
@@ -51,7 +51,7 @@ def suffix_of(path: PathLike) -> str:
     """The suffix that tells a file's format, such as `.csv` for `Reviews.CSV.gz`."""
     suffix = Path(path).suffix.lower()
     if suffix == ".zip":
-        with open_bytes(path) as file:
+        with _readable(path), _unzip(Path(path)) as file:
             return Path(file.name).suffix.lower()
     return suffix_of(Path(path).stem) if suffix in _UNPACKERS else suffix
 
@@ -70,10 +70,23 @@ def digest_of(path: Path) -> bytes:
 @contextmanager
 def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """A file, unpacked if its suffix says that it is compressed, or standard input for `-`."""
-    opener = _UNPACKERS.get(Path(path).suffix.lower(), lambda path: path.open("rb"))
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == STDIN else opener(Path(path)) as file:
+    unpack = _UNPACKERS.get(Path(path).suffix.lower())
+    with _readable(path):
+        if unpack is None:
+            with nullcontext(sys.stdin.buffer) if str(path) == STDIN else Path(path).open("rb") as file:
+                yield file
+            return
+        with unpack(Path(path)) as file:
+            # Seeking unpacks and discards, far faster than any reader would find the limit.
+            check_unpacked(Path(path), file.seek(unpacked_limit(Path(path)) + 1))
+            file.seek(0)
             yield file
+
+
+@contextmanager
+def _readable(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"the file is damaged, or is not what its suffix says ({error})"
         raise InputError(f"{name_of(path)}: {cause}.") from None
@@ -101,14 +114,14 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
             file.detach()  # or it would close standard input
 
 
-def whole_text(name: str, lines: Iterable[str], limit: int = MAX_CHARACTERS) -> str:
+def whole_text(name: str, lines: Iterable[str], limit: int = MAX_CHARACTERS, may_be_blank: bool = False) -> str:
     """The lines as one text, untrimmed so that a Citation counts in it. It is refused once it passes `limit`."""
     taken, size = [], 0
     for line in lines:
         if (size := size + len(line)) > limit:
             raise _too_long(name, limit)
         taken.append(line)
-    if not (text := "".join(taken)).strip():
+    if not (text := "".join(taken)).strip() and not may_be_blank:
         raise InputError(f"{name}: the file is empty.")
     return text
 
@@ -151,8 +164,8 @@ def parse_records(name: str, lines: Iterator[str]) -> tuple[str, Iterator[Number
     return "record", _objects(enumerate(value if isinstance(value, list) else [value], start=1), f"{name}, record")
 
 
-def first_line(name: str, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
-    """The trimmed start of the first line that is not blank, and all the lines. There must be one."""
+def first_line(name: str, lines: Iterator[str], may_be_blank: bool = False) -> tuple[str, Iterator[str]]:
+    """The trimmed start of the first line that is not blank, and all the lines."""
     taken, size = [], 0
     for line in lines:
         taken.append(line)
@@ -160,6 +173,8 @@ def first_line(name: str, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
             return line.strip()[:100], itertools.chain(iter(taken), lines)
         if (size := size + len(line)) > MAX_CHARACTERS:
             raise _too_long(name, MAX_CHARACTERS)
+    if may_be_blank and taken:
+        return "", iter(taken)
     raise InputError(f"{name}: the file is empty, so it holds no examples.")
 
 

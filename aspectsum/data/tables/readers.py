@@ -1,19 +1,28 @@
 """Examples from and to files."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from aspectsum.data.aspects import Aspects, names_in
-from aspectsum.data.example import Example
-from aspectsum.data.tables.columns import Columns, Names, read_table
-from aspectsum.data.tables.files import PathLike
+from aspectsum.data.example import Example, Summary
+from aspectsum.data.limits import listing
+from aspectsum.data.tables.columns import Columns, Names, Roles
+from aspectsum.data.tables.files import Numbered, PathLike
+from aspectsum.data.tables.groups import Group, read_groups
 from aspectsum.data.tables.sheets import Rows
 from aspectsum.data.tables.sources import Readable, open_rows
 from aspectsum.data.tables.writing import write_records
 from aspectsum.errors import InputError, located
+from aspectsum.text.strings import name_key
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# Not + or #, which tell C++ and C# from C.
+_STRAY_PUNCTUATION = re.compile(r"^[^\w+#]+|(?<=[\w+#])[^\w+#]+$")
 
 
 def read_examples(
@@ -23,7 +32,7 @@ def read_examples(
     summaries: Readable | PathLike | None = None,
     encoding: str = "utf-8",
 ) -> list[Example]:
-    """The examples of a source. Aspect names that differ only in case become their commonest spelling.
+    """The examples of a source. Aspect names that differ only in case or in stray punctuation are merged.
 
     Args:
         source: A file, a folder of texts, `-` for standard input, a DataFrame, a Dataset, or `hf:OWNER/NAME#SPLIT`.
@@ -47,17 +56,23 @@ def iter_examples(
     """
     names = Names(columns)
     rows = open_rows(source, names.all, encoding)
-    examples: Iterable[Example]
     if summaries is None and not names.is_table(rows):
-        examples = _examples(rows, names)
+        examples: Iterable[Example] = (_whole_example(rows, *numbered) for numbered in _whole_records(rows, names))
     else:
         second = None if summaries is None else open_rows(summaries, names.all, encoding)
-        examples = _respelled(read_table(rows, names, second))
-    example = None
-    for example in examples:
-        yield example
-    if example is None:
-        raise InputError(f"{rows.name}: it holds no examples.")
+        examples = _respelled(_table_examples(rows, names, second))
+    yield from _at_least_one(examples, rows)
+
+
+def iter_inputs(rows: Rows, names: Names, *, one_input: bool = False) -> Iterator[Example | Summary]:
+    """The inputs of a long job, one at a time. In the place of one that cannot be used stands a Summary that says why.
+
+    Args:
+        one_input: Take a table without ids for the documents of one input, and not for one input a row.
+    """
+    yield from _at_least_one(
+        _table_inputs(rows, names, one_input) if names.is_table(rows) else _whole_inputs(rows, names), rows
+    )
 
 
 def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
@@ -65,41 +80,110 @@ def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
     write_records(path, (example.to_json() for example in examples))
 
 
-def own_id(record: Mapping[str, Any]) -> str | None:
+def record_id(record: Mapping[str, Any]) -> str | None:
     """That of a whole example. One that has none goes by its record's number."""
     return None if record.get("id") in (None, "") else str(record["id"])
 
 
-def _examples(rows: Rows, names: Names) -> Iterator[Example]:
+def _at_least_one(items: Iterable[T], rows: Rows) -> Iterator[T]:
+    item = None
+    for item in items:
+        yield item
+    if item is None:
+        raise InputError(f"{rows.name}: it holds no examples.")
+
+
+def _whole_records(rows: Rows, names: Names) -> Iterator[Numbered]:
     warned = False
     for number, record in rows.records:
-        origin = rows.place(number)
-        with located(origin):
-            if "documents" not in record:
-                raise InputError(
-                    f"there is no 'documents'. The keys are: {', '.join(record) or 'none'}. "
-                    "Rows of a table have 'document' instead, or a name that `columns` gives."
-                )
-            example = Example(
-                record["documents"],
-                record.get("summary"),
-                aspects=record.get("aspects"),
-                segments=record.get("segments"),
-                id=own_id(record) or number,
-                origin=origin,
+        if "documents" not in record:
+            raise InputError(
+                f"{rows.place(number)}: there is no 'documents'. The keys are: {', '.join(record) or 'none'}. "
+                "Rows of a table have 'document' instead, or a name that `columns` gives."
             )
-        meant = names.renamed if example.plan else ["aspect", *names.renamed]
+        is_labelled = record.get("summary") and not isinstance(record["summary"], str)
+        meant = names.renamed if is_labelled else ["aspect", *names.renamed]
         if not warned and (ignored := [key for key in meant if key in record]):
             warned = True
             log.warning(
-                f"{origin}: a record with 'documents' is a whole example, so its {ignored[0]!r} is not read. "
-                "If it is a row of a table, name that key 'document'."
+                f"{rows.place(number)}: a record with 'documents' is a whole example, so its {ignored[0]!r} is not "
+                "read. If it is a row of a table, name that key 'document'."
             )
-        yield example
+        yield number, record
+
+
+def _whole_example(rows: Rows, number: int, record: Mapping[str, Any]) -> Example:
+    with located(origin := rows.place(number)):
+        known = {key: record.get(key) for key in ("summary", "aspects", "segments")}
+        return Example(record["documents"], **known, id=record_id(record) or number, origin=origin)
+
+
+def _whole_inputs(rows: Rows, names: Names) -> Iterator[Example | Summary]:
+    for number, record in _whole_records(rows, names):
+        try:
+            example = _whole_example(rows, number, record)
+        except InputError as error:
+            yield Summary([], id=record_id(record) or str(number), error=str(error))
+        else:
+            yield example.replace(rows=(number,) * len(example.given))
+
+
+def _table_example(group: Group) -> Example:
+    with located(group.origin):
+        if not group.documents:
+            raise InputError(
+                f"no row with the id {group.id!r} has a document." if group.id else "the document is blank."
+            )
+        id, request = group.id or group.number, group.request or None
+        example = Example(group.documents, group.parts, aspects=request, id=id, origin=group.origin)
+    example.rows = tuple(group.rows)
+    return example
+
+
+def _table_examples(rows: Rows, names: Names, summaries: Rows | None) -> list[Example]:
+    """Those of a table, or of a table of documents and one of summaries that are joined on `id`."""
+    needs = ["document"] if summaries is None else ["document", "id"]
+    tables = [Roles.of(rows, names, needs=needs, joined=summaries is not None)]
+    if summaries is not None:
+        tables.append(Roles.of(summaries, names, needs=["id", "summary"]))
+    names.require_in(*tables)
+    examples, blank = [], {}
+    for group in read_groups(*tables):
+        if group.documents or any(part.text for part in group.parts):
+            examples.append(_table_example(group))
+        else:
+            blank[repr(group.id or str(group.number))] = group.origin
+    if blank:
+        log.warning(f"{next(iter(blank.values()))}: left out, with no document: the id {listing(list(blank))}.")
+    return examples
+
+
+def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Example | Summary]:
+    table = Roles.of(rows, names, needs=["document"], warn=False)
+    names.require_in(table)
+    if not table.aspect and "summary" not in names.given:
+        table.summary = []  # in an export, this is each review's title
+    if not table.id:
+        outcome = "its rows are the documents of one input" if one_input else "the inputs go by their row numbers"
+        log.warning(f"{rows.name}: there is no column 'id', so {outcome}. To group them, add --column id=NAME.")
+    for group in read_groups(table, one_input=one_input):
+        if one_input and not group.id:
+            group.parts = []  # they belong to single documents
+        try:
+            yield _table_example(group)
+        except InputError as error:
+            yield Summary([], id=group.id or str(group.number), error=str(error))
 
 
 def _respelled(examples: list[Example]) -> list[Example]:
     """Of two spellings that are as common, the one in lower case is kept."""
     names = sorted(names_in(examples), reverse=True)
     aspects = Aspects.commonest(names)
+    variants: dict[str, list[str]] = {}
+    for name in sorted(aspects.names, key=len):
+        variants.setdefault(_STRAY_PUNCTUATION.sub("", name_key(name)) or name, []).append(name)
+    if strays := {stray: plain for plain, *others in variants.values() for stray in others}:
+        changes = listing([f"{stray!r} as {plain!r}" for stray, plain in strays.items()])
+        log.warning(f"Aspects that differ only in punctuation are one. Reading {changes}.")
+        aspects = aspects.merged(strays)
     return examples if len(aspects) == len(set(names)) else list(map(aspects.respell, examples))

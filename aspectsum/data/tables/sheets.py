@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import logging
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 
 from aspectsum.data.limits import MAX_CHARACTERS, listing
 from aspectsum.data.tables.files import Numbered, open_bytes
-from aspectsum.data.tables.xlsx import survey
+from aspectsum.data.tables.xlsx import check_size, survey
 from aspectsum.errors import InputError
 from aspectsum.text.strings import lower_key
 
@@ -21,8 +22,12 @@ log = logging.getLogger(__name__)
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 #: The header is looked for in this many rows.
 HEAD = 50
+_STRAY_QUOTE = (
+    "a double quote opens a cell that runs over what look like further rows. "
+    "If it is part of the text, double it and put the cell in quotes."
+)
 
-Form = Literal["cells", "columns", "objects"]
+Form = Literal["cells", "columns", "objects", "lines"]
 _Cells = tuple[int, Sequence[Any]]
 
 
@@ -34,7 +39,7 @@ class Rows:
         unit: What the numbers count, such as "row" or "line". Empty if the source is one record.
         header: The columns' names, where they are known before the records are read.
         form: "cells" are plain. "columns" may hold lists and mappings, and so a whole example. "objects" may too,
-            and each has its own keys, as in JSON.
+            and each has its own keys, as in JSON. "lines" are those of a plain text, under the key "text".
     """
 
     name: str
@@ -79,10 +84,13 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
     """
     _report_title(name, [line.replace(delimiter, "").strip('" \n') for line in itertools.islice(lines, start)])
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    header = next(lines)
+    spaced = f"{delimiter} " in header
+    reader = csv.reader(itertools.chain([header], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
 
     def rows() -> Iterator[_Cells]:
         number, width = start, 0
+        doubtful = []
         try:
             for number, cells in enumerate(reader, start=start + 1):
                 width = width or max((n for n, cell in enumerate(cells, start=1) if cell.strip()), default=1)
@@ -91,11 +99,10 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
                         f"{name}, row {number}: more cells than the header's {width}. "
                         f"Put a text that holds {delimiter!r} in double quotes."
                     )
-                if delimiter == "\t" and _joins_rows(cells, width):
-                    raise InputError(
-                        f"{name}, row {number}: a double quote opens a cell that runs over what look like further "
-                        "rows. If it is part of the text, double it and put the cell in quotes; else save as CSV."
-                    )
+                if _joins_rows(cells[:width], delimiter, spaced):
+                    if delimiter == "\t":  # programs often write tabs with no quoting, and prose has none
+                        raise InputError(f"{name}, row {number}: {_STRAY_QUOTE}")
+                    doubtful.append(str(number))
                 yield number, cells
         except csv.Error as error:
             cause = (
@@ -104,15 +111,22 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
                 else 'a cell that opens with a double quote must end with one, and any inside it be doubled, as in ""'
             )
             raise InputError(f"{name}, row {number + 1}: {cause}.") from None
+        if doubtful:
+            log.warning(f"{name}, row {listing(doubtful)}: {_STRAY_QUOTE} It is read as one cell.")
 
     cells = rows()
     return Rows.under(next(cells)[1], name, cells)
 
 
-def _joins_rows(cells: Sequence[str], width: int) -> bool:
-    """Whether several of a record's lines are as wide as the table. Programs often write tabs with no quoting."""
-    lines = "\t".join(cells[:width]).split("\n")
-    return width > 1 and sum(line.lstrip("\t").count("\t") >= width - 1 for line in lines) > 1
+def _joins_rows(cells: Sequence[str], delimiter: str, spaced: bool) -> bool:
+    """Whether several of a record's lines are as wide as the table.
+
+    A comma in prose has a space after it, or stands in a number. It counts only if the header is `spaced` too.
+    """
+    if len(cells) < 2 or "\n" not in (text := delimiter.join(cells)):
+        return False
+    separator = re.escape(delimiter) + ("" if spaced or delimiter == "\t" else r"(?!\s|$|\d{3}\b(?!,))")
+    return sum(len(re.findall(separator, line.lstrip(delimiter))) >= len(cells) - 1 for line in text.split("\n")) > 1
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -129,13 +143,14 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
     with open_bytes(path) as file:
         content = file.read()
         try:
+            check_size(io.BytesIO(content), path)
             book = pd.ExcelFile(io.BytesIO(content), engine="calamine")
             if sheet is None:
                 titles = [s.name for s in book.book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
                 titles = [title for title in titles if title in book.sheet_names]  # a chart has no cells
             elif not (titles := [title for title in book.sheet_names if lower_key(title) == lower_key(sheet)]):
                 raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
-            unsaved = {title: survey(io.BytesIO(content), title, f"{path}#{title}") for title in titles}
+            unsaved = {title: survey(io.BytesIO(content), path, title) for title in titles}
             grids = {title: grid for title in titles if (grid := _cells(book, title))}
         except (CalamineError, LookupError, ParseError) as error:
             raise InputError(f"{path}: not a workbook, or a damaged or locked one ({error}).") from None

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+from aspectsum.data.limits import check_unpacked, unpacked_limit
 from aspectsum.data.tables.files import (
     STDIN,
     entries_of,
@@ -16,7 +17,6 @@ from aspectsum.data.tables.files import (
     name_of,
     open_bytes,
     parse_records,
-    read_documents,
     read_lines,
     suffix_of,
     whole_text,
@@ -56,8 +56,13 @@ def is_local(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and str(source) != STDIN and not str(source).startswith("hf:")
 
 
-def open_rows(source: Any, names: Collection[str], encoding: str | None) -> Rows:
-    """The records of `source`. `names` are the columns by which a header is told from a title above it."""
+def open_rows(source: Any, names: Collection[str], encoding: str | None, each_line: bool = False) -> Rows:
+    """The records of `source`.
+
+    Args:
+        names: The columns by which a header is told from a title above it.
+        each_line: Plain text has a record on each line, instead of being one document.
+    """
     if is_frame(source):
         return _data_frame(source) if hasattr(type(source), "itertuples") else _dataset(source, "the Dataset")
     if not isinstance(source, str | os.PathLike):
@@ -76,13 +81,14 @@ def open_rows(source: Any, names: Collection[str], encoding: str | None) -> Rows
         return read_workbook(path, sheet, names)
     if suffix in _PARQUET:
         return Rows(str(path), "row", _parquet(path), form="columns")
-    return _text(path, suffix, names, encoding)
+    return _text(path, suffix, names, encoding, each_line)
 
 
-def _text(path: Path, suffix: str, names: Collection[str], encoding: str | None) -> Rows:
+def _text(path: Path, suffix: str, names: Collection[str], encoding: str | None, each_line: bool) -> Rows:
     """Where the suffix does not tell, as for standard input, the first lines do. JSON Lines may be named as prose."""
     name = name_of(path)
-    first, lines = first_line(name, read_lines(path, encoding))
+    may_be_blank = each_line and suffix not in STRUCTURED  # every prediction may be empty
+    first, lines = first_line(name, read_lines(path, encoding), may_be_blank)
     opening = r'\{\s*"' if suffix in _PROSE else r'(\[\s*)?\{\s*"|[\[{]$'
     if suffix in _JSON or (suffix not in _DELIMITED and re.match(opening, first)):
         return Rows(name, *parse_records(name, lines))
@@ -92,6 +98,8 @@ def _text(path: Path, suffix: str, names: Collection[str], encoding: str | None)
     piped_table = not is_local(path) and known and start == 0 and delimiter in first
     if suffix in _DELIMITED or (suffix not in _PROSE and (known > 1 or piped_table)):
         return read_delimited(name, lines, start, delimiter)
+    if each_line:
+        return Rows(name, "line", enumerate(({"text": line} for line in lines), start=1), form="lines")
     if known > 1 and start == 0:
         log.warning(f"{name} is read as one document. If it is a table, end its name in .csv or .tsv.")
     record = {"id": path.name if is_local(path) else None, "documents": whole_text(name, lines)}
@@ -102,7 +110,11 @@ def _folder(folder: Path, encoding: str | None) -> Rows:
     """Each file is an input, and so is each folder of files."""
     if table := next((file for file in files_in(folder) if suffix_of(file) in STRUCTURED), None):
         raise InputError(f"{folder}: a folder is read as plain texts, and {table.name} is none. Name the file itself.")
-    records = ({"id": entry.name, "documents": read_documents([entry], encoding)} for entry in entries_of(folder))
+
+    def documents(entry: Path) -> list[str]:
+        return [whole_text(str(file), read_lines(file, encoding), may_be_blank=True) for file in files_in(entry)]
+
+    records = ({"id": entry.name, "documents": documents(entry)} for entry in entries_of(folder))
     return Rows(str(folder), "entry", enumerate(records, start=1))
 
 
@@ -115,10 +127,24 @@ def _parquet(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             # pandas saves an index of evenly spaced numbers as a description, and not as a column.
             indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
             ranges = [index for index in indices if isinstance(index, dict) and index["name"] is not None]
-            for place, row in enumerate(row for batch in table.iter_batches(1024) for row in batch.to_pylist()):
-                yield place + 1, lower_keys({own["name"]: own["start"] + place * own["step"] for own in ranges} | row)
+            batches = table.iter_batches(_parquet_batch_size(table, path))
+            for place, row in enumerate(row for batch in batches for row in batch.to_pylist()):
+                index = {each["name"]: each["start"] + place * each["step"] for each in ranges}
+                yield place + 1, lower_keys(index | row)
         except pyarrow.ArrowException as error:
             raise InputError(f"{path}: not a whole Parquet file ({error}).") from None
+
+
+def _parquet_batch_size(table: Any, path: Path) -> int:
+    """How many rows are safe to unpack at once. A file past the limit is refused, though it stores repeats once."""
+    groups = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
+    values = sum(group.column(index).num_values for group in groups for index in range(group.num_columns))
+    check_unpacked(path, max(8 * values, sum(group.total_byte_size for group in groups)))
+    largest = max((group.total_byte_size for group in groups), default=0)  # no row can be larger
+    rows = min(1024, unpacked_limit(path) // (largest + 1) or 1)
+    for size in itertools.accumulate(batch.nbytes for batch in table.iter_batches(rows)):
+        check_unpacked(path, size)
+    return rows
 
 
 def _data_frame(frame: Any) -> Rows:
@@ -135,7 +161,7 @@ def _dataset(dataset: Any, name: str) -> Rows:
 
     def named(row: dict[str, Any]) -> dict[str, Any]:
         """A ClassLabel column holds numbers, and -1 for no label."""
-        return row | {key: own.names[row[key]] if row[key] not in (None, -1) else None for key, own in labels.items()}
+        return row | {key: None if row[key] in (None, -1) else labels[key].names[row[key]] for key in labels}
 
     records = (lower_keys(named(row)) for row in dataset.with_format(None))
     return Rows(name, "row", enumerate(records, start=1), form="columns")

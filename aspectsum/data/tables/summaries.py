@@ -1,5 +1,6 @@
 """The summaries of a file, without the need for documents, and which of two files' belong together."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +8,10 @@ from pathlib import Path
 
 from aspectsum.data.example import Example, Part, parse_parts
 from aspectsum.data.tables.columns import Columns, Names, Roles
-from aspectsum.data.tables.files import read_lines, suffix_of
-from aspectsum.data.tables.readers import own_id
-from aspectsum.data.tables.sheets import Rows, split_sheet
-from aspectsum.data.tables.sources import STRUCTURED, open_rows
+from aspectsum.data.tables.groups import read_groups
+from aspectsum.data.tables.readers import record_id
+from aspectsum.data.tables.sheets import Rows
+from aspectsum.data.tables.sources import open_rows
 from aspectsum.errors import InputError, located
 
 
@@ -29,17 +30,22 @@ class Entry:
     default_id: str | None = None
     documents: tuple[str, ...] = ()
 
+    def key(self, by_documents: bool) -> tuple[str, ...] | str:
+        """What it is matched by. One system may have composed the accents, and another not."""
+        if by_documents:
+            return tuple(unicodedata.normalize("NFC", text) for text in self.documents)
+        return unicodedata.normalize("NFC", self.id or self.default_id or "")
+
 
 Pairs = list[tuple[Entry, Entry]]
 
 
 def read_summaries(path: Path, columns: Columns | None = None, encoding: str | None = None) -> list[Entry]:
     """From plain text with one a line, from a table, from whole examples, or from predictions."""
-    if not str(path).startswith("hf:") and suffix_of(split_sheet(path)[0]) not in STRUCTURED:
-        lines = enumerate(map(str.strip, read_lines(path, encoding)), start=1)
-        return [Entry(f"{path}, line {number}", _filled([Part(None, line)])) for number, line in lines]
     names = Names(columns)
-    rows = open_rows(path, names.all, encoding)
+    rows = open_rows(path, names.all, encoding, each_line=True)
+    if rows.form == "lines":
+        return [Entry(rows.place(number), _filled([Part(None, line["text"].strip())])) for number, line in rows.records]
     keys = rows.first().keys()
     predictions = rows.form != "cells" and keys & {"parts", "text"} and "summary" not in keys and not names.renamed
     if names.is_table(rows) and not predictions:
@@ -53,7 +59,7 @@ def pair_summaries(predictions: Path, written: list[Entry], references: Path, wa
     """By the files' own ids, or else by their documents, by the ids that examples get, or in order."""
     both = [*written, *wanted]
     by_documents = all(entry.documents for entry in both) and not all(entry.id for entry in both)
-    keys = [[e.documents if by_documents else e.id or e.default_id for e in own] for own in (written, wanted)]
+    keys = [[entry.key(by_documents) for entry in entries] for entries in (written, wanted)]
     if keys[0] != keys[1] and written and wanted and all(map(all, keys)):
         filled = [(key, entry) for key, entry in zip(keys[1], wanted, strict=True) if entry.parts]
         return _by_key(predictions, list(zip(keys[0], written, strict=True)), references, filled)
@@ -86,9 +92,9 @@ def _by_key(predictions: Path, written: _Keyed, references: Path, wanted: _Keyed
 def _of_table(rows: Rows, names: Names) -> Iterator[Entry]:
     roles = Roles.of(rows, names, needs=["summary"])
     names.require_in(roles)
-    for key, group in roles.groups().items():
-        id, default_id = key if isinstance(key, str) else None, group.id if group.documents else None
-        yield Entry(group.origin, _filled(group.parts.values()), id, default_id, tuple(group.documents))
+    for group in read_groups(roles):
+        default_id = str(group.number) if group.documents else None
+        yield Entry(group.origin, _filled(group.parts), group.id or None, default_id, tuple(group.documents))
 
 
 def _of_records(rows: Rows) -> Iterator[Entry]:
@@ -99,7 +105,7 @@ def _of_records(rows: Rows) -> Iterator[Entry]:
                 raise InputError(f"there is no 'summary' or 'text'. The keys are: {', '.join(record) or 'none'}.")
             parts = _filled(parse_parts(record.get(key or "summary"), key or "summary"))
             documents = Example(record["documents"]).documents if record.get("documents") else ()
-        yield Entry(place, parts, own_id(record), str(number) if "documents" in record else None, documents)
+        yield Entry(place, parts, record_id(record), str(number) if "documents" in record else None, documents)
 
 
 def _filled(parts: Iterable[Part]) -> list[Part]:

@@ -1,30 +1,41 @@
-"""What only the XML of a workbook tells: how far a sheet reaches, and which formulas have no saved result."""
+"""What only the XML of a workbook tells: how large it is, and which formulas have no saved result."""
 
 import functools
 import zipfile
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO
 from xml.etree import ElementTree
 
-from aspectsum.data.limits import check_sheet
+from aspectsum.data.limits import check_sheet, check_unpacked
 from aspectsum.errors import located
 
 
-def survey(file: IO[bytes], title: str, name: str) -> str | None:
-    """Refuse a sheet that is too sparse to load. Returns its first cell, such as D2, whose formula has no result."""
+def check_size(file: IO[bytes], path: Path) -> None:
+    """A workbook is an archive itself."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+
+
+def survey(file: IO[bytes], path: Path, title: str) -> str | None:
+    """Refuse a sheet that is too large to load. Returns its first cell, such as D2, whose formula has no result."""
     if not zipfile.is_zipfile(file):
         return None
-    filled = height = width = 0
+    filled = height = width = characters = 0
     unsaved = None
     with zipfile.ZipFile(file) as archive:
+        lengths = list(_shared_lengths(archive))
         for row, column, cell in _cells(archive, title):
             content = {child.tag.rpartition("}")[2]: child.text for child in cell}
             if content:
                 filled, height, width = filled + 1, max(height, row), max(width, column)
+            if cell.get("t") == "s" and (index := content.get("v") or "").isdecimal():
+                characters += lengths[int(index)]
             if "f" in content and not content.get("v") and not ("v" in content and cell.get("t") == "str"):
                 unsaved = unsaved or cell.get("r") or f"in row {row}"
-    with located(name):
+    check_unpacked(path, characters)
+    with located(f"{path}#{title}"):
         check_sheet(height, width, filled)
     return unsaved
 
@@ -40,6 +51,17 @@ def _cells(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int, Ele
                     column = _column(cell.get("r", "").rstrip("0123456789")) or column + 1
                     yield row, column, cell
                 element.clear()
+
+
+def _shared_lengths(archive: zipfile.ZipFile) -> Iterator[int]:
+    """Those of the texts that are stored once, however many cells hold them."""
+    for name in archive.namelist():
+        if name.lower().endswith("sharedstrings.xml"):
+            with archive.open(name) as xml:
+                for _, element in ElementTree.iterparse(xml):
+                    if element.tag.endswith("}si"):
+                        yield sum(map(len, element.itertext()))
+                        element.clear()
 
 
 def _member(archive: zipfile.ZipFile, title: str) -> str:

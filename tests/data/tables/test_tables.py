@@ -359,7 +359,9 @@ def test_a_stray_quote_swallows_no_row_of_a_tsv(between):
 def test_a_sheet_that_is_not_read_is_named(caplog):
     workbook(Data=[HEADER, *ROWS], More=ROWS, Blank=[]).save("a.xlsx")
     assert read_examples("a.xlsx") == read_examples("a.xlsx#Data") == EXAMPLES
-    assert caplog.messages == ["a.xlsx: only the sheet Data is read, and not More."]
+    assert [text for text in caplog.messages if "sheet" in text] == [
+        "a.xlsx: only the sheet Data is read, and not More."
+    ]
 
 
 def test_a_formula_needs_a_saved_result():
@@ -369,7 +371,7 @@ def test_a_formula_needs_a_saved_result():
     with zipfile.ZipFile("a.xlsx") as unsaved, zipfile.ZipFile("b.xlsx", "w") as saved:
         for name in unsaved.namelist():
             saved.writestr(name, unsaved.read(name).replace(b'r="D2"', b'r="D2" t="str"'))
-    assert read_examples("b.xlsx") == [Example("A.", {"x": ""}, id="p")]
+    assert read_examples("b.xlsx") == [Example("A.", {"x": ""}, aspects="x", id="p")]
 
 
 def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded():

@@ -1,0 +1,189 @@
+"""Which rows of a table form one example."""
+
+import hashlib
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from aspectsum.data.example import Part, parse_parts
+from aspectsum.data.limits import listing
+from aspectsum.data.tables.columns import Roles, cell_text, cell_texts
+from aspectsum.data.tables.spool import Spool
+from aspectsum.errors import InputError
+from aspectsum.text.strings import name_key
+
+log = logging.getLogger(__name__)
+
+# What people type, and programs write, for "there is no summary".
+_PLACEHOLDER = re.compile(
+    r"[-\u2010-\u2015\u2212_.…?/*]+"
+    r"|[(\[<]?(#?n\s?[/.]\s?a|nan|null|tb[ad]|todo|not (applicable|available|mentioned))\W?",
+    re.IGNORECASE,
+)
+# These may be meant, so they stay.
+_DOUBTFUL = re.compile(r"\W?(na|none|nil|x|0)\W?", re.IGNORECASE)
+
+
+class _Row(NamedTuple):
+    """`number` is the row's in its file, and `position` counts from 1 at the first row under the header."""
+
+    place: str
+    number: int
+    position: int
+    id: str
+    documents: list[str]
+    aspect: str
+    parts: list[Part]
+
+    @property
+    def has_summary(self) -> bool:
+        return any(part.text for part in self.parts)
+
+
+@dataclass
+class Group:
+    """What the rows of one example hold.
+
+    Attributes:
+        id: The one in the table, if any.
+        number: What it goes by without an id.
+        rows: For each document, its row in the file.
+    """
+
+    origin: str
+    id: str
+    number: int
+    documents: list[str]
+    rows: list[int]
+    parts: list[Part]
+    request: list[str]
+
+
+def read_groups(table: Roles, summaries: Roles | None = None, *, one_input: bool = False) -> Iterator[Group]:
+    """The examples in the order of their first rows. Only one is in memory at a time.
+
+    Rows belong together by their id. Without ids, `one_input` joins them all. Otherwise a document's rows are joined
+    if they hold its summaries or its requested aspects, and any other row stands alone.
+    """
+    spool: Spool[tuple[bool, _Row]] = Spool()
+    requests: Counter[bytes] = Counter()
+    has_summaries = False
+    for roles in filter(None, [table, summaries]):
+        for row in _rows(roles):
+            key = None
+            if row.id or one_input:
+                key = _key(row.id)
+            elif row.documents and row.has_summary:
+                key = _key(*row.documents, 1)
+            elif row.documents and row.aspect:  # the same request a second time is another person's equal review
+                requests[request := _key(*row.documents, name_key(row.aspect))] += 1
+                key = _key(*row.documents, requests[request])
+            has_summaries |= row.has_summary
+            spool.add((roles is summaries, row), key)
+    for count, members in enumerate(spool.groups(), start=1):
+        is_joined, first = members[0]
+        if is_joined:
+            raise InputError(f"{first.place}: no document has the id {first.id!r}.")
+        yield _group([row for _, row in members], count if has_summaries else first.position)
+
+
+def _key(*values: str | int) -> bytes:
+    return hashlib.sha256(unicodedata.normalize("NFC", repr(values)).encode()).digest()
+
+
+def _group(rows: Sequence[_Row], number: int) -> Group:
+    has_summary = any(row.has_summary for row in rows)
+    documents: dict[tuple[str, int], int] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    request: dict[str, str] = {}
+    for row in rows:
+        aspect = name_key(row.aspect)
+        for text in row.documents:
+            # A join repeats a document for each part or aspect. Any other repeat is a document too.
+            seen[text, aspect] += 1
+            documents.setdefault((text, 1 if has_summary else seen[text, aspect]), row.number)
+        if aspect and not (has_summary and row.parts):
+            request.setdefault(aspect, row.aspect)
+    parts = _distinct_parts(rows)
+    texts = [text for text, _ in documents]
+    return Group(rows[0].place, rows[0].id, number, texts, list(documents.values()), parts, list(request.values()))
+
+
+def _distinct_parts(rows: Sequence[_Row]) -> list[Part]:
+    parts: dict[tuple[str, str], Part] = {}
+    first = None
+    for row in rows:
+        for part in row.parts:
+            key = name_key(part.aspect or ""), part.text
+            if key in parts or not any(key):
+                continue
+            parts[key] = part
+            if part.text and first and not (first.aspect and part.aspect):
+                raise InputError(
+                    f"{row.place}: the example has several summaries, and not each has an aspect. "
+                    "Fill the aspects in, or name their column with `columns`, as in {aspect: NAME}."
+                )
+            first = first or (part if part.text else None)
+    return list(parts.values())
+
+
+def _rows(table: Roles) -> Iterator[_Row]:
+    # Where a row goes by its position, a blank one keeps its place, unless it is just a gap in a sheet.
+    is_sheet = table.rows.form == "cells" and len(table.rows.header or ()) > 1
+    records = table.rows.filled() if table.id or (table.document and is_sheet) else table.rows.records
+    has_ids: bool | None = None
+    placeholders = _Placeholders()
+    position = 0
+    for number, record in records:
+        if not record and table.document and table.rows.form == "cells":  # an empty line
+            continue
+        place, position = table.rows.place(number), position + 1
+        try:
+            id = cell_text(record.get(table.id[0])) if table.id else ""
+            documents = [text for key in table.document for text in cell_texts(record.get(key))]
+            aspect = " ".join(cell_text(record.get(table.aspect[0])).split()) if table.aspect else ""
+            cells = ((key if table.wide else aspect, key, record.get(key)) for key in table.summary)
+            parts = [placeholders.clear(part, place) for cell in cells for part in _parts(*cell)]
+            row = _Row(place, number, position, id, documents, aspect, parts)
+            has_ids = bool(id) if has_ids is None else has_ids
+            if has_ids != bool(id):
+                raise InputError("some rows have an id and some have none. Fill it in on every row.")
+            if table.document and row.has_summary and not id and not documents:
+                raise InputError("the document is blank. Fill it in on every row, or join the rows by an 'id'.")
+        except InputError as error:  # as `located` does, at no cost for each row
+            raise InputError(f"{place}: {error}") from None
+        yield row
+    placeholders.report()
+
+
+def _parts(aspect: str, column: str, cell: Any) -> list[Part]:
+    if not aspect and isinstance(cell, list | dict):
+        return parse_parts(cell, column)
+    first, *alternatives = cell_texts(cell) or [""]
+    return [Part(aspect or None, first, tuple(alternatives))]
+
+
+class _Placeholders:
+    """Takes a summary such as `N/A` for a blank one, and says so once."""
+
+    def __init__(self) -> None:
+        self._cleared: dict[str, str] = {}
+        self._kept: dict[str, str] = {}
+
+    def clear(self, part: Part, place: str) -> Part:
+        if _DOUBTFUL.fullmatch(part.text):
+            self._kept.setdefault(repr(part.text), place)
+        if part.alternatives or not _PLACEHOLDER.fullmatch(part.text):
+            return part
+        self._cleared.setdefault(repr(part.text), place)
+        return Part(part.aspect, "")
+
+    def report(self) -> None:
+        outcomes = "is taken as blank.", "is read as text. If it means that there is none, leave the cell blank."
+        for places, outcome in zip((self._cleared, self._kept), outcomes, strict=True):
+            if places:
+                log.warning(f"{next(iter(places.values()))}: a summary such as {listing(list(places))} {outcome}")
