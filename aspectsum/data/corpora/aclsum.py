@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from aspectsum.data.corpora import checksums
 from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpora.published import Published, layout_of
 from aspectsum.data.example import Example, Part
@@ -24,7 +25,7 @@ class ACLSum(Published):
         split: Which papers to read.
     """
 
-    url = "https://github.com/sobamchan/aclsum/raw/HEAD/src/aclsum/dataset"
+    url = checksums.ACLSUM
 
     def __init__(self, folder: Path | None = None, split: SplitName | None = None) -> None:
         super().__init__(folder, split)
@@ -37,7 +38,6 @@ class ACLSum(Published):
         for number, paper in read_records(path):
             origin = f"{path}, line {number}"
             with layout_of("ACLSum", origin):
-                # No sentence of ours runs over a line break, so none spans two of the annotators'.
                 documents = ["\n".join(paper["sentences"][section]) for section in _SECTIONS]
                 summary = {aspect: paper["summary"][aspect] for aspect in _ASPECTS}
                 example = Example(documents, summary, segments=list(_segments(paper)), id=paper["id"], origin=origin)

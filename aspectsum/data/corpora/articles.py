@@ -33,7 +33,7 @@ class Article:
 
     @cached_property
     def sentence_spans(self) -> np.ndarray:
-        """(sentences, 2). Hypothesis on first use, and small, since a corpus has millions of sentences."""
+        """(sentences, 2). Found on first use, and small, since a corpus has millions of sentences."""
         return np.array(list(sentence_spans(self.text)), dtype=np.int32)
 
 
@@ -45,22 +45,22 @@ def split_articles(articles: Sequence[Article], held_out_share: float, seed: int
     """
     groups = _repeats(articles)
     splits: dict[SplitName, list[Article]] = {name: [] for name in get_args(SplitName)}
-    if has_own_splits(articles):
+    if has_published_splits(articles):
         for group in groups:
             splits[next(name for name in reversed(splits) if any(a.split == name for a in group))] += group
         return splits
     by_aspect: dict[str, list[list[Article]]] = {}
     for group in groups:
         by_aspect.setdefault(group[0].aspect, []).append(group)
-    for aspect, own in by_aspect.items():
-        random.Random(f"{seed} {aspect}").shuffle(own)
-        held = min(max(1, round(held_out_share * len(own))), (len(own) - 1) // 2)
-        for index, group in enumerate(own):
+    for aspect, aspect_groups in by_aspect.items():
+        random.Random(f"{seed} {aspect}").shuffle(aspect_groups)
+        held = min(max(1, round(held_out_share * len(aspect_groups))), (len(aspect_groups) - 1) // 2)
+        for index, group in enumerate(aspect_groups):
             splits["test" if index < held else "val" if index < 2 * held else "train"] += group
     return splits
 
 
-def has_own_splits(articles: Iterable[Article]) -> bool:
+def has_published_splits(articles: Iterable[Article]) -> bool:
     given = {article.split for article in articles}
     return "train" in given and None not in given
 

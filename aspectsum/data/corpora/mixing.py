@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self, TypeVar, get_args
 
-from aspectsum.data.corpora.articles import Article, SplitName, has_own_splits, split_articles
+from aspectsum.data.corpora.articles import Article, SplitName, has_published_splits, split_articles
 from aspectsum.data.corpora.news import read_articles
 from aspectsum.data.corpus import Corpus
 from aspectsum.data.example import Example, Part, join
@@ -106,12 +106,12 @@ class Mixture(Corpus):
         """This split's articles of each aspect."""
         if not self._pools:
             articles = read_articles(self.articles) if isinstance(self.articles, Path) else self.articles
-            if any(article.split for article in articles) and not has_own_splits(articles):
+            if any(article.split for article in articles) and not has_published_splits(articles):
                 log.warning("The articles' own splits are incomplete or have no training part, so new ones are drawn.")
             # Split first, so that the limits on length move no article from one split to another.
-            for name, own in split_articles(articles, self.held_out_share, self.split_seed).items():
+            for name, held in split_articles(articles, self.held_out_share, self.split_seed).items():
                 self._pools[name] = {}
-                for article in own:
+                for article in held:
                     if article.words in self.article_words and article.summary:
                         self._pools[name].setdefault(article.aspect, []).append(article)
         return self._pools[self.split]
@@ -155,9 +155,9 @@ class Mixture(Corpus):
     def _shorten(self, summary: str) -> str:
         if self.max_summary_words is None:
             return summary
-        own = sentences(summary)
-        totals = itertools.accumulate(len(sentence.split()) for sentence in own)
-        return " ".join(own[: max(1, sum(total <= self.max_summary_words for total in totals))])
+        whole = sentences(summary)
+        totals = itertools.accumulate(len(sentence.split()) for sentence in whole)
+        return " ".join(whole[: max(1, sum(total <= self.max_summary_words for total in totals))])
 
 
 def _one_of_each(pools: list[list[Article]], generator: random.Random) -> list[Article]:

@@ -1,18 +1,22 @@
 """MReD (Shen, Cheng, Zhou, Bing, You and Si, 2022): ICLR reviews, and meta-reviews with a label on each sentence."""
 
 import itertools
+import logging
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
+from aspectsum.data.corpora import checksums
 from aspectsum.data.corpora.articles import SplitName
 from aspectsum.data.corpora.published import Published
 from aspectsum.data.example import Example, Part, join
 from aspectsum.data.tables.files import Numbered, read_lines
 from aspectsum.data.tables.sources import open_rows
 from aspectsum.errors import InputError, located
+
+log = logging.getLogger(__name__)
 
 # The publisher's files keep the papers whose meta-review has this many words.
 _WORDS = range(20, 401)
@@ -26,9 +30,10 @@ class MReD(Published):
         split: Which papers to read.
         source: How the publisher combined a paper's reviews. `longest` holds the longest alone.
         control: The request has a label for each sentence, one for each run of sentences, or none.
+        skip_malformed: Leave out, with a warning, a paper that cannot be read. Otherwise it is an error.
     """
 
-    url = "https://github.com/Shen-Chenhui/MReD/raw/HEAD"
+    url = checksums.MRED
 
     def __init__(
         self,
@@ -36,10 +41,12 @@ class MReD(Published):
         split: SplitName | None = None,
         source: Literal["concat", "rate_concat", "merge", "rate_merge", "longest"] = "rate_concat",
         control: Literal["sent-ctrl", "seg-ctrl", "uncontrolled"] = "sent-ctrl",
+        skip_malformed: bool = False,
     ) -> None:
         super().__init__(folder, split)
         self.source = source
         self.control = control
+        self.skip_malformed = skip_malformed
 
     def names(self) -> list[str]:
         if self.control == "uncontrolled":
@@ -55,15 +62,25 @@ class MReD(Published):
         if len(rows) != len(papers):
             raise InputError(f"{table} has {len(rows)} rows, but full_data_info.txt lists {len(papers)} papers.")
         for paper, (number, row) in zip(papers, rows, strict=True):
-            origin = f"{table}, row {number}"
-            with located(origin):
-                parts = align(labelled.get(paper, []), row["summary"])
-                if self.control == "seg-ctrl":
-                    runs = itertools.groupby(parts, key=lambda part: part.aspect)
-                    parts = [Part(aspect, join(list(run))) for aspect, run in runs]
-                request = () if self.control == "uncontrolled" else None
-                example = Example(self._reviews(row["text"]), parts, aspects=request, id=paper, origin=origin)
-            yield example
+            try:
+                yield self._example(paper, row, labelled.get(paper, []), f"{table}, row {number}")
+            except InputError as error:
+                self._malformed(error)
+
+    def _example(self, paper: str, row: dict[str, str], labelled: list[Part], origin: str) -> Example:
+        with located(origin):
+            parts = align(labelled, row["summary"])
+            if self.control == "seg-ctrl":
+                runs = itertools.groupby(parts, key=lambda part: part.aspect)
+                parts = [Part(aspect, join(list(run))) for aspect, run in runs]
+            request = () if self.control == "uncontrolled" else None
+            return Example(self._reviews(row["text"]), parts, aspects=request, id=paper, origin=origin)
+
+    def _malformed(self, error: InputError) -> None:
+        if not self.skip_malformed:
+            way_on = "To skip such rows, set the corpus's skip_malformed, as in --data.train.skip_malformed true."
+            raise InputError(f"{error}\n{way_on}") from None
+        log.warning(f"{error} It is skipped.")
 
     def _reviews(self, text: str) -> list[str]:
         if self.control != "uncontrolled":
@@ -77,7 +94,7 @@ class MReD(Published):
 
     def _labelled_sentences(self, path: Path) -> dict[str, list[Part]]:
         papers: dict[str, list[Part]] = {}
-        for paper, sentence, label in _fields(path, count=3):
+        for paper, sentence, label in _fields(path, count=3, malformed=self._malformed):
             papers.setdefault(paper, []).append(Part(label, sentence))
         return papers
 
@@ -113,10 +130,14 @@ def _rows(path: Path) -> list[Numbered]:
     return [(number, {"text": "", "summary": ""} | row) for number, row in rows.filled()]
 
 
-def _fields(path: Path, count: int) -> Iterator[list[str]]:
+def _fields(path: Path, count: int, malformed: Callable[[InputError], None] | None = None) -> Iterator[list[str]]:
     for number, line in enumerate(read_lines(path), start=1):
         if line.strip():
             fields = line.strip().split("\t")
-            if len(fields) != count:
-                raise InputError(f"{path}, line {number}: expected {count} fields between tabs, not {len(fields)}.")
-            yield fields
+            if len(fields) == count:
+                yield fields
+                continue
+            error = InputError(f"{path}, line {number}: expected {count} fields between tabs, not {len(fields)}.")
+            if malformed is None:
+                raise error
+            malformed(error)

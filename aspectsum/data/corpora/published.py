@@ -1,5 +1,6 @@
 """What the readers of published corpora share: a folder or else a download, and records taken on trust."""
 
+import hashlib
 import logging
 import os
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, get_args
 
 from aspectsum.data.corpora.articles import SplitName
+from aspectsum.data.corpora.checksums import SHA256
 from aspectsum.data.corpus import Corpus
 from aspectsum.errors import InputError, located, require_one_of
 
@@ -79,13 +81,16 @@ def _cache() -> Path:
 
 
 def _download(url: str, path: Path) -> None:
-    """Raises an OSError if the server refuses, falls silent, or sends less than it announced."""
+    """Raises an OSError if the server refuses, falls silent, or sends less or other than it should."""
     import pooch
 
     hooks = {"response": _require_an_end}
     pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30, hooks=hooks)(url, path, None)
     if not path.stat().st_size:
         raise OSError("the answer was empty")
+    with path.open("rb") as file:
+        if url in SHA256 and hashlib.file_digest(file, "sha256").hexdigest() != SHA256[url]:
+            raise OSError("its SHA-256 is not that of the published file, so it is damaged or has been changed")
 
 
 def _require_an_end(response: Any, **_: Any) -> None:

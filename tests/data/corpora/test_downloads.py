@@ -1,6 +1,7 @@
 """Corpora by name, from a local server."""
 
 import functools
+import hashlib
 import http.server
 import io
 import tarfile
@@ -10,6 +11,7 @@ import pytest
 
 from aspectsum import InputError
 from aspectsum.data import ACLSum, MReD, WikiAsp
+from aspectsum.data.corpora.checksums import SHA256
 from aspectsum.specs import from_spec, to_spec
 from tests.corpora import write_aclsum, write_mred, write_wikiasp
 
@@ -56,9 +58,9 @@ def server(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("corpus", CORPORA)
 def test_a_corpus_is_downloaded_once_and_only_when_read(corpus, server):
-    stored, own = to_spec(corpus()), list(corpus(server.folder))
+    stored, copied = to_spec(corpus()), list(corpus(server.folder))
     assert not server.asked
-    assert list(corpus()) == list(from_spec(stored)) == own
+    assert list(corpus()) == list(from_spec(stored)) == copied
     assert len(server.asked) == len(corpus().source_files())
 
 
@@ -94,3 +96,14 @@ def test_a_folder_is_never_filled_from_the_network(server, tmp_path):
 def test_the_split_has_no_default():
     with pytest.raises(InputError, match="split must be one of train, val, test"):
         MReD()
+
+
+def test_a_download_is_kept_only_if_it_has_the_published_checksum(server, tmp_path, monkeypatch):
+    published = (server.folder / "val.jsonl").read_bytes()
+    monkeypatch.setitem(SHA256, f"{ACLSum.url}/val.jsonl", hashlib.sha256(published).hexdigest())
+    (server.folder / "val.jsonl").write_bytes(published.replace(b"e", b"a", 1))
+    with pytest.raises(InputError, match="SHA-256 is not that of the published file"):
+        list(ACLSum(split="val"))
+    assert not list((tmp_path / "cache").rglob("*.jsonl"))
+    (server.folder / "val.jsonl").write_bytes(published)
+    assert len(list(ACLSum(split="val"))) == 4

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import re
 
@@ -6,6 +7,7 @@ import pytest
 
 from aspectsum import InputError, Part
 from aspectsum.data import ACLSum, MReD, ProductReviews, WikiAsp
+from aspectsum.data.corpora.checksums import SHA256
 from aspectsum.data.example import join
 from tests.corpora import MRED_SOURCES, MRED_SUMMARY, write_aclsum, write_mred, write_wikiasp
 
@@ -57,6 +59,21 @@ def test_mred_rows_that_belong_to_other_papers_are_refused(mred):
     corpus.path.write_text(corpus.path.read_text().replace("proofs", "lemmas"))
     with pytest.raises(InputError, match=r"sent-ctrl\.csv, row 2: the summary is not made of this paper's"):
         list(corpus)
+
+
+@pytest.mark.parametrize("damaged", [0, 2], ids=["table", "labels"])
+def test_a_malformed_row_of_mred_can_be_skipped(mred, damaged):
+    path = MReD(mred, "val").source_files()[damaged]
+    path.write_text(path.read_text().replace("val-1\t", "val-1 ", 1).replace("proofs", "lemmas", int(not damaged)))
+    with pytest.raises(InputError, match=r"(row|line) \d+: .*\nTo skip such rows, set .*skip_malformed"):
+        list(MReD(mred, "val"))
+    assert [example.id for example in MReD(mred, "val", skip_malformed=True)] == ["val-2", "val-3", "val-4"]
+
+
+def test_the_checksums_are_those_of_the_published_files(real_data):
+    for url, checksum in SHA256.items():
+        path = url.replace(MReD.url, "mred").replace(ACLSum.url, "aclsum")
+        assert hashlib.sha256((real_data / path).read_bytes()).hexdigest() == checksum
 
 
 @pytest.mark.parametrize(("split", "papers"), [("val", 665), ("test", 674)])
