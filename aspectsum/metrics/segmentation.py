@@ -35,7 +35,7 @@ class Segmentation(Metric):
         wanted, found = _boundaries(gold), _boundaries(sentences)
         segments = wanted.count("1") + 1
         window = int(len(gold) / segments / 2 + 0.5)
-        right_words = sum(label == aspect for own, aspect in zip(words, gold, strict=True) for label in own)
+        right_words = sum(label == aspect for row, aspect in zip(words, gold, strict=True) for label in row)
         right_sentences = sum(label == aspect for label, aspect in zip(sentences, gold, strict=True))
         errors = pk(wanted, found, window), windowdiff(wanted, found, window)
         self.sums += self.sums.new_tensor([*errors, right_words, right_sentences, segments])

@@ -47,8 +47,8 @@ class Structure(SummaryMetric):
 
     def compute(self) -> dict[str, Tensor]:
         texts = {"structure": self.texts, "reference_structure": list(map(join, self.references))}
-        scores = {name: score_structure(own, self.references) for name, own in texts.items()}
-        return {name: torch.tensor(own, dtype=torch.float64).mean() for name, own in scores.items() if own}
+        scores = {name: score_structure(written, self.references) for name, written in texts.items()}
+        return {name: torch.tensor(values, dtype=torch.float64).mean() for name, values in scores.items() if values}
 
 
 def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) -> list[float]:
@@ -58,8 +58,8 @@ def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) 
         for parts in references
     ]
     scores = {}
-    for own, classifier in _judges(frozenset(labelled)):
-        written = {index: sentences(texts[index]) for index, reference in enumerate(labelled) if reference in own}
+    for fold, classifier in _judges(frozenset(labelled)):
+        written = {index: sentences(texts[index]) for index, reference in enumerate(labelled) if reference in fold}
         flat = list(itertools.chain(*written.values()))
         labels = iter(classifier.predict(flat) if flat else ())
         for index, split in written.items():
@@ -71,11 +71,11 @@ def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) 
 @functools.lru_cache(maxsize=1)  # each plan is scored against the same references
 def _judges(references: frozenset[Labelled]) -> list[tuple[set[Labelled], Any]]:
     """Folds of the references, each with a classifier that has learned from the other folds."""
-    if len(references) < _LEAST_REFERENCES or len({aspect for own in references for _, aspect in own}) < 2:
+    if len(references) < _LEAST_REFERENCES or len({aspect for pairs in references for _, aspect in pairs}) < 2:
         return []
     shuffled = random.Random(0).sample(sorted(references), len(references))
     folds = [set(shuffled[start::_FOLDS]) for start in range(_FOLDS)]
-    return [(fold, _fit([pair for own in shuffled if own not in fold for pair in own])) for fold in folds]
+    return [(fold, _fit([pair for pairs in shuffled if pairs not in fold for pair in pairs])) for fold in folds]
 
 
 def _fit(pairs: list[tuple[str, str]]) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from aspectsum.networks.interface import Codec
 from aspectsum.networks.lexicon import Lexicon
 from aspectsum.text.sentences import sentence_spans
 
@@ -13,6 +14,13 @@ _BLANKS = 10
 _ALWAYS_SHARED, _LEAST_SHARE = 32, 16
 # A tiny budget is shared beyond its half, so that each document keeps a word.
 _LEAST_TOKENS = 4
+
+
+def tokens_to_keep(codec: Codec, documents: Sequence[str], ends: Sequence[np.ndarray]) -> np.ndarray:
+    """The tokens that fit, in the form of `by_importance`, by the codec's rule for long input."""
+    if codec.long_input == "start":
+        return np.arange(min(codec.max_source_tokens, sum(map(len, ends))))
+    return by_importance(documents, ends, codec.max_source_tokens, codec.lexicon)
 
 
 def by_importance(documents: Sequence[str], ends: Sequence[np.ndarray], budget: int, lexicon: Lexicon) -> np.ndarray:
@@ -26,21 +34,20 @@ def by_importance(documents: Sequence[str], ends: Sequence[np.ndarray], budget: 
             is kept if any of its document is.
     """
     spans = [list(sentence_spans(document)) or [(0, 0)] for document in documents]
-    texts = [document[start:end] for document, own in zip(documents, spans, strict=True) for start, end in own]
-    counts = [len(own) for own in spans]
+    texts = [text[start:end] for text, text_spans in zip(documents, spans, strict=True) for start, end in text_spans]
+    counts = list(map(len, spans))
     ranks = _ranks(texts, np.concatenate([np.arange(count) for count in counts]), lexicon)
     token_ranks = []
-    for own_spans, own_ends, own in zip(spans, ends, np.split(ranks, np.cumsum(counts)[:-1]), strict=True):
-        sentence = np.searchsorted([start for start, _ in own_spans[1:]], own_ends)
-        token_ranks.append(np.where(own_ends > 0, own[sentence], own.min() - 0.5))
+    for text_spans, token_ends, text_ranks in zip(spans, ends, np.split(ranks, np.cumsum(counts)[:-1]), strict=True):
+        sentence = np.searchsorted([start for start, _ in text_spans[1:]], token_ends)
+        token_ranks.append(np.where(token_ends > 0, text_ranks[sentence], text_ranks.min() - 0.5))
 
     most = min(max(_ALWAYS_SHARED, budget // 2 // _LEAST_SHARE), max(1, budget // _LEAST_TOKENS))
-    sharing = np.argsort([own.min(initial=len(ranks)) for own in token_ranks], kind="stable")[:most]
+    sharing = np.argsort([document.min(initial=len(ranks)) for document in token_ranks], kind="stable")[:most]
     shared = max(budget // 2, min(budget - 1, _LEAST_TOKENS * len(sharing)))
     shares = share_budget([len(token_ranks[index]) for index in sharing], shared)
     for index, share in zip(sharing, shares, strict=True):
-        own = token_ranks[index]
-        own[np.argsort(own, kind="stable")[:share]] -= len(ranks) + 1
+        token_ranks[index][np.argsort(token_ranks[index], kind="stable")[:share]] -= len(ranks) + 1
     return np.argsort(np.concatenate(token_ranks), kind="stable")[:budget]
 
 

@@ -20,7 +20,7 @@ LEXICON = Lexicon({"price": {"cheap": 3.0, "dear": 2.0}, "screen": {"dim": 0.5}}
 def kept(documents, budget, lexicon=LEXICON):
     spans = [word_spans(document) for document in documents]
     words = [(n, document[start:end]) for n, document in enumerate(documents) for start, end in spans[n]]
-    ends = [np.array([end for _, end in own]) for own in spans]
+    ends = [np.array([end for _, end in document]) for document in spans]
     return [words[index] for index in sorted(by_importance(documents, ends, budget, lexicon))]
 
 
@@ -83,6 +83,21 @@ def test_the_answer_in_the_last_of_twenty_long_documents_is_found(family, bart):
     assert all(model.example_encoder.codec.read(example.documents).cut > 1000 for example in unseen)
     summaries = model.eval().summarize_many([e.replace(aspects=e.plan) for e in unseen], absent="write")
     assert [summary.parts for summary in summaries] == [list(example.summary) for example in unseen]
+
+
+@pytest.mark.parametrize("family", ["salas", "pointer"])
+def test_the_start_is_kept_where_that_is_asked_for(family, bart):
+    settings = {"max_source_tokens": 16, "long_input": "start"}
+    codec = prepared(
+        Salas(bart, **settings) if family == "salas" else PointerGenerator(**settings)
+    ).example_encoder.codec
+    documents = ["Item 7. " * 20, "I find it fair."]
+    tokens = codec.read(documents).tokens(()).tolist()
+    if family == "salas":
+        codec.tokenizer.enable_truncation(16)
+        assert tokens == codec.tokenizer.encode(documents[0]).ids
+    else:
+        assert codec.read(documents).decode(tokens) == "Item 7. " * 5 + "Item"
 
 
 def test_what_is_cut_is_counted(bart, caplog):

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from aspectsum.data.batches.batch import Ids
+from aspectsum.models.pointer.casing import Capitals
 from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
 from aspectsum.networks.interface import Codec, SourceText
-from aspectsum.networks.long_input import by_importance
+from aspectsum.networks.long_input import tokens_to_keep
 from aspectsum.text.words import Span, split_words, word_spans
 
 _STOPS = ".!?"
@@ -39,12 +40,13 @@ class WordSource(SourceText):
         self.kept: Sequence[int] = range(len(words))
         if self.cut:
             ends = [np.array([end for _, end in word_spans(document)]) for document in documents]
-            self.kept = sorted(by_importance(documents, ends, codec.max_source_tokens, codec.lexicon).tolist())
+            self.kept = sorted(tokens_to_keep(codec, documents, ends).tolist())
             words = [words[index] for index in self.kept]
         lowered = list(map(str.lower, words))
         unknown = dict.fromkeys(word for word in lowered if word not in vocabulary.ids)
         self.extra = {word: id for id, word in enumerate(unknown, start=len(vocabulary))}
         self.ids = self._look_up(lowered)
+        self._capitals: dict[str, Capitals] = {}
 
     def tokens(self, request: Sequence[str]) -> Ids:
         return self.ids
@@ -58,7 +60,7 @@ class WordSource(SourceText):
         return np.append(ids, np.int32(END)), np.array([*(end for _, end in spans), 0], dtype=np.int32)
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """A run of words that is in the source is written as it is there."""
+        """A run of words that is in the source is written as it is there, but for capitals that came from its place."""
         text, last = "", Spelling(".", clings_right=True)
         for run in self._runs([token for token in tokens if token != END]):
             first = run[0].text
@@ -81,10 +83,7 @@ class WordSource(SourceText):
             if usual and (not length or (length == 1 and not usual.text.isalnum())):
                 yield [usual]
             else:
-                run = [self._spelling(index, inside=index > start) for index in range(start, start + length)]
-                if usual and self._opens_sentence(start) and run[0].text == usual.text.capitalize():
-                    run[0] = replace(run[0], text=usual.text)  # its capital came from its place
-                yield run
+                yield [self._spelling(index, range(start, start + length)) for index in range(start, start + length)]
             tokens = tokens[max(length, 1) :]
 
     def _longest_match(self, tokens: list[int]) -> tuple[int, int]:
@@ -97,16 +96,33 @@ class WordSource(SourceText):
             best = int(starts[0]), offset + 1
         return best
 
-    def _spelling(self, index: int, inside: bool) -> Spelling:
+    def _spelling(self, index: int, run: range) -> Spelling:
         """Inside a run, a word brings the space before it."""
         document, span = self._places[index]
         spelling = spelling_at(document, span)
-        spaced = inside and not document[span[0] - 1 : span[0]].strip()
-        return replace(spelling, text=" " + spelling.text) if spaced else spelling
+        text = spelling.text
+        if text != text.lower() and self._is_common(text.lower()):
+            if document not in self._capitals:
+                self._capitals[document] = Capitals(document, self._is_common)
+            copied = [start for other, (start, _) in self._places[run.start : run.stop] if other is document]
+            if self._capitals[document].is_stray(span[0], range(min(copied), max(copied) + 1)):
+                follows_stop = index > run.start and self._word(index - 1) in _STOPS
+                text = text.capitalize() if follows_stop else text.lower()
+        spaced = index > run.start and not document[span[0] - 1 : span[0]].strip()
+        return replace(spelling, text=" " * spaced + text)
 
-    def _opens_sentence(self, index: int) -> bool:
-        document, (start, _) = self._places[index]
-        return document[max(0, start - 8) : start].rstrip(" \"'“‘(")[-1:] in _STOPS + "\n"
+    def _is_common(self, word: str) -> bool:
+        """Whether it is written in lower case: usually in training, or else somewhere in this source."""
+        known = self.vocabulary.ids.get(word)
+        return self.vocabulary.spellings[known].text == word if known else word in self._written
+
+    def _word(self, index: int) -> str:
+        document, (start, end) = self._places[index]
+        return document[start:end]
+
+    @cached_property
+    def _written(self) -> set[str]:
+        return set(map(self._word, range(len(self.ids))))
 
     @cached_property
     def _places(self) -> list[tuple[str, Span]]:

@@ -48,12 +48,12 @@ class PointerGenerator(Summarizer):
             embedding_size: Of words and aspects.
             attention_size: Of the additive attention.
             vocabulary_size: The most words to know. Others can still be copied.
-            min_word_count: Know only the words that are in this many training texts.
+            min_word_count: Know only the words that are in this many training examples.
             input_feeding: Feed each context vector into the next step, which trains one step at a time.
             coverage: Let attention see what it has covered, and add the coverage loss. Also one step at a time.
             continuation: Favour the source words that continue the last ones written. It is not in the papers.
             dropout: On embeddings and on the output state.
-            max_source_tokens: Of documents with more words and signs, the most relevant sentences are read.
+            max_source_tokens: Of documents with more words and signs, `long_input` says which are read.
             max_target_tokens: Training cuts a longer target.
             view: Write one sequence for each aspect, or all the parts of a summary as one.
             learning_rate: The network's peak learning rate.
@@ -89,9 +89,7 @@ class PointerGenerator(Summarizer):
         return losses | ({"coverage": Coverage()} if self.coverage else {})
 
     def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
-        documents = dict.fromkeys(document for example in examples for document in example.documents)
-        summaries = [text for e in examples for part in e.summary for text in (part.text, *part.alternatives)]
-        vocabulary = Vocabulary.from_texts([*documents, *summaries], self.vocabulary_size, self.min_word_count)
+        vocabulary = Vocabulary.from_examples(examples, self.vocabulary_size, self.min_word_count)
         assets = {"vocabulary": vocabulary.to_json()}
         return assets, *self.build(assets, aspects)
 

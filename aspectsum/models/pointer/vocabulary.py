@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from aspectsum.data.example import Example
 from aspectsum.text.words import UNSPACED_SIGN, Span, split_words, word_spans
 
 UNKNOWN, START, END = range(3)
@@ -14,6 +15,7 @@ FIRST_WORD = 3
 
 # Spacing is a matter of a few dozen signs, and this many texts show it.
 _SPACING_SAMPLE = 2000
+_BEFORE_CAPITALS = frozenset('.!?:"“')
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,25 @@ class Vocabulary:
         return FIRST_WORD + len(self.spellings)
 
     @classmethod
-    def from_texts(cls, texts: Sequence[str], size: int, min_count: int) -> Self:
-        """The `size` words that are in the most texts, of those that are in at least `min_count`."""
-        forms: Counter[str] = Counter()
+    def from_examples(cls, examples: Sequence[Example], size: int, min_count: int) -> Self:
+        """The `size` words that are in the most examples, of those that are in at least `min_count`.
+
+        A name that one example repeats thus stays unknown, and teaches the network to copy unknown words.
+        Examples with the same documents count as one, except for the words that cannot be copied from those.
+        """
+        summaries: dict[tuple[str, ...], list[list[str]]] = {}
+        for example in examples:
+            written = [text for part in example.summary for text in (part.text, *part.alternatives)]
+            summaries.setdefault(example.documents, []).append(written)
         counts: Counter[str] = Counter()
-        for text in texts:
-            words = split_words(text)
-            forms.update(words)
-            counts.update(dict.fromkeys(map(str.lower, words)).keys())
+        forms: Counter[str] = Counter()
+        for documents, references in summaries.items():
+            copyable = _count_forms(documents, forms)
+            counts.update(copyable.keys())
+            for written in references:
+                counts.update(word for word in _count_forms(written, forms) if word not in copyable)
         commonest = {form.lower(): form for form, _ in reversed(forms.most_common())}
+        texts = [text for documents, references in summaries.items() for text in (*documents, *references[0])]
         left, right = _clinging(texts[:: 1 + len(texts) // _SPACING_SAMPLE])
         kept = (word for word, count in counts.most_common(size) if count >= min_count)
         return cls([Spelling(commonest[word], word in left, word in right) for word in kept])
@@ -73,6 +85,16 @@ def spelling_at(text: str, span: Span) -> Spelling:
     sign = unspaced or not word[0].isalnum()
     opens = not before.strip() and not unspaced
     return Spelling(word, sign and bool(before.strip()), sign and bool(after.strip()) and (opens or after.isalnum()))
+
+
+def _count_forms(texts: Sequence[str], forms: Counter[str]) -> dict[str, None]:
+    """The distinct lower-cased words. Their spellings are counted in `forms`, but not where a sentence opens."""
+    distinct: dict[str, None] = {}
+    for words in map(split_words, texts):
+        forms.update(dict.fromkeys(words, 0))
+        forms.update(word for before, word in itertools.pairwise(words) if before not in _BEFORE_CAPITALS)
+        distinct |= dict.fromkeys(map(str.lower, words))
+    return distinct
 
 
 def _clinging(texts: Iterable[str]) -> tuple[set[str], set[str]]:

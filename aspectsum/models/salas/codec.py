@@ -8,7 +8,7 @@ text can be encoded as one of them.
 import itertools
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,9 +18,11 @@ from tokenizers import Regex, Tokenizer, pre_tokenizers
 from aspectsum.data.batches.batch import Ids
 from aspectsum.errors import InputError
 from aspectsum.networks.interface import Codec, SourceText
-from aspectsum.networks.long_input import by_importance
+from aspectsum.networks.long_input import tokens_to_keep
 
 RequestPlace = Literal["prefix", "source"]
+
+_SPACING = "a.b,c-d"
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,13 @@ class SubwordCodec(Codec):
     def tokenize(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
+    def losses(self, characters: Iterable[str]) -> list[str]:
+        """Those of `characters` that the tokenizer drops or changes, and the spacing if it changes that."""
+        signs = [sign for sign in characters if sign.isprintable() and not sign.isspace()]
+        *written, spaced = (self.tokenizer.decode(self.tokenize(text)).strip() for text in [*signs, _SPACING])
+        lost = [sign for sign, text in zip(signs, written, strict=True) if text != sign]
+        return ["the spacing around punctuation"] * (len(spaced.split()) > 1) + lost
+
     def blank_tokens(self) -> list[int]:
         """The tokens that stand for white space alone."""
         texts = self.tokenizer.decode_batch([[token] for token in self.text_tokens])
@@ -100,7 +109,7 @@ class _SubwordSource(SourceText):
         self.codec = codec
         self.documents = documents
         encodings = codec.tokenizer.encode_batch_fast(list(documents), add_special_tokens=False)
-        self.all = np.fromiter(itertools.chain.from_iterable([*own.ids, codec.end] for own in encodings), np.int32)
+        self.all = np.fromiter(itertools.chain.from_iterable([*text.ids, codec.end] for text in encodings), np.int32)
         self._order: np.ndarray | None = None
         self.plain = self._frame([])
         self.cut = int(np.sum(self.all != codec.end) - np.sum(self._is_text(self.plain)))
@@ -147,13 +156,16 @@ class _SubwordSource(SourceText):
         if len(self.all) <= budget:
             return slice(None)
         if self._order is None:
-            self._order = by_importance(self.documents, self._ends(), codec.max_source_tokens, codec.lexicon)
-        return np.sort(self._order[:budget])
+            self._order = tokens_to_keep(codec, self.documents, self._ends())
+        kept = np.sort(self._order[:budget])
+        if codec.long_input == "start":  # as a tokenizer truncates: the source still closes with its end token
+            kept[-1] = len(self.all) - 1
+        return kept
 
     def _ends(self) -> list[Ids]:
         """For each document, where its tokens end in the text, and 0 for the end token after them."""
         encodings = self.codec.tokenizer.encode_batch(list(self.documents), add_special_tokens=False)
-        return [np.array([*(end for _, end in own.offsets), 0], dtype=np.int32) for own in encodings]
+        return [np.array([*(end for _, end in text.offsets), 0], dtype=np.int32) for text in encodings]
 
     def _is_text(self, tokens: Ids) -> np.ndarray:
         return ~np.isin(tokens, [*self.codec.opening, self.codec.end])

@@ -3,13 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectsum import Example, PointerGenerator
+from aspectsum.baselines import Twag
 from aspectsum.models.pointer.codec import WordCodec
 from aspectsum.models.pointer.vocabulary import UNKNOWN, Vocabulary
 from aspectsum.text.words import _ANY_WORD, split_words
 from tests.toys import prepared
 
 TRAINING = "The firm (and the bank) said: it is the best in London, at $5. A well-known bank is in London. So it is."
-CODEC = WordCodec(Vocabulary.from_json(Vocabulary.from_texts([TRAINING], 100, 1).to_json()), 500)
+CODEC = WordCodec(Vocabulary.from_json(Vocabulary.from_examples([Example(TRAINING)], 100, 1).to_json()), 500)
 
 
 def rewritten(source, summary):
@@ -45,6 +46,37 @@ def test_generated_words_are_written_as_in_training():
 
 def test_a_capital_that_came_from_the_start_of_a_sentence_is_not_copied():
     assert rewritten("The bank fell. We met Bank staff.", "so the bank fell") == "So the bank fell"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Note: Bank firm is well.", "So bank firm is"),
+        ("The Bank Firm Is Well Known", "So bank firm is"),
+        ("THE BANK FIRM IS WELL KNOWN", "So bank firm is"),
+        ("1. Bank firm is well.", "So bank firm is"),
+        ("They said that Best Bank Firm is closed.", "So bank firm is"),
+        ("They said that Bank Firm is closed.", "So Bank Firm is"),
+        ("Bank Firm is closed today.", "So Bank Firm is"),
+    ],
+)
+def test_common_words_keep_their_capitals_only_as_a_whole_name(source, expected):
+    assert rewritten(source, "so bank firm is") == expected
+
+
+def test_a_words_usual_spelling_is_not_that_at_the_start_of_a_sentence():
+    vocabulary = Vocabulary.from_examples([Example("Guests left. Guests came. The guests met Ana.")], 100, 1)
+    assert {"guests", "Ana"} <= {spelling.text for spelling in vocabulary.spellings.values()}
+
+
+@pytest.mark.parametrize("family", [PointerGenerator, Twag])
+def test_a_name_that_one_input_repeats_stays_out_of_the_vocabulary(family):
+    documents = ["Ilka was kind.", "We thank Ilka."]
+    examples = [Example(documents, {aspect: "Praise for Ilka."}) for aspect in "ab"]
+    known = prepared(
+        family(), [*examples, Example("Bo was kind.", {"a": "Fine."})]
+    ).example_encoder.codec.vocabulary.ids
+    assert {"ilka", "bo", "kind", "praise"} & known.keys() == {"kind", "praise"}
 
 
 def test_a_word_spelled_like_an_aspect_is_another_row():

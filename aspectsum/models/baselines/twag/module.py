@@ -44,7 +44,7 @@ class Twag(Summarizer):
             hidden_size: Of the decoder, of the attention, and of each direction of the encoder.
             embedding_size: Of words.
             vocabulary_size: The most words to know. Others can still be copied.
-            min_word_count: Know only the words that are in this many training texts.
+            min_word_count: Know only the words that are in this many training examples.
             max_source_tokens: Where more is left without the noise, the most relevant sentences are read.
             max_target_tokens: Training cuts a longer target.
             learning_rate: The network's peak learning rate.
@@ -63,9 +63,8 @@ class Twag(Summarizer):
         parts = [part for example in examples for part in example.summary]
         if not any(part.aspect for part in parts):
             raise InputError("TWAG's classifier learns from labelled summaries, and there are none. Label some.")
-        texts = [*dict.fromkeys(text for e in examples for text in e.documents), *(part.text for part in parts)]
         assets = {
-            "vocabulary": Vocabulary.from_texts(texts, self.vocabulary_size, self.min_word_count).to_json(),
+            "vocabulary": Vocabulary.from_examples(examples, self.vocabulary_size, self.min_word_count).to_json(),
             "classifier": json.dumps(vars(Classifier.learn(parts, aspects)), ensure_ascii=False),
         }
         return assets, *self.build(assets, aspects)
