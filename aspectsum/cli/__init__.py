@@ -19,7 +19,7 @@ _COMMANDS = {
     "fit": ("lightning", "train a model from a YAML file, and save it"),
     "validate": ("lightning", "score a model on the validation data"),
     "test": ("lightning", "score a model on the test data"),
-    "predict": ("lightning", "summarize a file of examples"),
+    "predict": ("predict", "summarize a file of examples, on any of Lightning's devices"),
     "study": ("study", "train and compare several systems and seeds, in tables and plots"),
     "summarize": ("summarize", "summarize the documents of one input"),
     "segment": ("segment", "label each sentence of a document with its aspect"),

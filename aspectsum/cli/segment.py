@@ -2,10 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
-import aspectsum
-from aspectsum.cli.options import Parser, add_encoding, add_model
-from aspectsum.cli.pages import add_html, check_page, write_page
+from aspectsum.cli.options import (
+    Parser,
+    add_encoding,
+    add_html,
+    add_model,
+    check_outputs,
+    load_model,
+    parse_aspects,
+    write_page,
+)
 from aspectsum.cli.printing import summary_lines
 from aspectsum.data.example import Summary
 from aspectsum.data.tables.files import read_document
@@ -20,10 +28,12 @@ def run(command: str, arguments: Sequence[str]) -> None:
     add_encoding(parser)
     add_html(parser)
     options = parser.parse_args(arguments)
-    check_page(options.html, [options.file])
+    check_outputs(options, [options.file])
 
     document = read_document(options.file, options.encoding)
-    scores = aspectsum.load(options.model, trust=options.trust).score_words(document, options.aspect)
+    model = load_model(options)
+    aspects: Any = parse_aspects(options.aspect or [], model)
+    scores = model.score_words(document, aspects)
     parts = scores.segment()
     as_json = [part.to_json() for part in parts]
     print(json.dumps(as_json, ensure_ascii=False) if options.json else summary_lines(Summary(parts)))

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from aspectsum.data.example import Example
-from aspectsum.data.tables.columns import Columns
+from aspectsum.data.example import Example, Summary
+from aspectsum.data.tables.columns import Columns, Names
 from aspectsum.data.tables.files import files_in
-from aspectsum.data.tables.readers import iter_examples, read_examples
+from aspectsum.data.tables.readers import iter_examples, iter_inputs, read_examples
 from aspectsum.data.tables.sheets import split_sheet
-from aspectsum.data.tables.sources import Readable, is_frame, is_local
+from aspectsum.data.tables.sources import Readable, is_frame, is_local, open_rows
 from aspectsum.errors import InputError, located
 from aspectsum.specs import Configurable
 
@@ -98,6 +98,21 @@ def read_source(
             f"A {type(source).__name__} is not a list of inputs. Pass its texts, Examples made of them, or one table."
         )
     return list(iter_source(source() if callable(source) else source, plain_inputs))
+
+
+def stream_inputs(source: Source, columns: Columns | None, encoding: str) -> Iterator[Example | Summary]:
+    """The inputs of a long job. See `iter_inputs`, and `read_source` for the arguments."""
+    table = Table(source, columns=columns, encoding=encoding) if isinstance(source, str | os.PathLike) else source
+    if type(table) is Table and table.summaries is None:
+        names = Names(table.columns)
+        return iter_inputs(open_rows(table.source, names.all, table.encoding), names)
+    return iter_source(table() if callable(table) else table)
+
+
+def source_files(source: Source) -> Sequence[Path]:
+    """Those that it is known to read."""
+    corpus = Table(source) if isinstance(source, str | os.PathLike) else source
+    return corpus.source_files() if isinstance(corpus, Corpus) else ()
 
 
 def iter_source(items: Iterable[Any], plain_inputs: bool = False) -> Iterator[Example]:

@@ -80,7 +80,7 @@ def test_flags_beat_the_stored_settings(cli, saved):
 
 
 def test_a_newline_in_a_summary_stays_in_its_record(cli, saved, monkeypatch):
-    monkeypatch.setattr(Salas, "predict_step", lambda _, examples: [Summary([Part(None, "a\nb")])] * len(examples))
+    monkeypatch.setattr(Salas, "summarize_many", lambda *_, **__: [Summary([Part(None, "a\nb")])] * 3)
     write_examples("in.jsonl", toy_examples(3))
     cli("predict", "--ckpt_path", saved, "--data.predict", "in.jsonl")
     assert [record["text"] for record in records("runs/predict/version_0/predictions.jsonl")] == ["a\nb"] * 3

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from aspectsum.data.example import COUNTS, Example, Summary, by_aspect, join
 from aspectsum.data.tables.writing import staged, write_records
-from aspectsum.errors import InputError
 from aspectsum.text.strings import whole_characters
 
 if TYPE_CHECKING:
@@ -173,8 +172,3 @@ def _fit_cell(text: str) -> str:
     if len(units) <= 2 * _CELL_CHARACTERS:
         return units.decode("utf-16-le")
     return units[: 2 * _CELL_CHARACTERS - 2].decode("utf-16-le", "ignore") + "…"
-
-
-def require_output(path: Path) -> None:
-    if path.suffix.lower() not in OUTPUTS or path.is_dir():
-        raise InputError(f"--output takes a file whose name ends in {', '.join(OUTPUTS)}, not {path}.")
