@@ -56,12 +56,12 @@ def table(name):
 
 @both
 def test_an_export_gives_a_row_for_each_id_and_aspect_in_input_order(cli, start):
-    Path("in.csv").write_text("Shop,Summary,Text\nz,Wow,Good.\n007,Meh,\nNA,No,Bad.\nz,Yes,Good.\n")
+    Path("in.csv").write_text("Shop,Summary,Text\nz,Wow,Good.\n007,Meh,\nNA,No,Bad.\nz,Yes,Fine.\n")
     columns = "--column", "id=Shop", "--column", "document=Text"
     said = cli(*start, *columns, "--aspect", "price", "--aspect", "Battery", "--output", "out.csv").err
     assert table("out.csv")[["id", "aspect", "summary"]].to_numpy().tolist() == [
-        ["z", "price", "Good. Good."],
-        ["z", "battery", "Good. Good."],
+        ["z", "price", "Good. Fine."],
+        ["z", "battery", "Good. Fine."],
         ["007", "", ""],
         ["NA", "price", "Bad."],
         ["NA", "battery", "Bad."],
@@ -72,12 +72,12 @@ def test_an_export_gives_a_row_for_each_id_and_aspect_in_input_order(cli, start)
 
 
 def test_without_ids_summarize_joins_the_rows_and_predict_does_not(cli):
-    Path("in.csv").write_text("document\nGood.\nGood.\n")
+    Path("in.csv").write_text("document\nGood.\nGood.\nFine.\n")
     printed = cli(*SUMMARIZE, "--aspect", "price")
-    assert printed.out == "1\n  price: Good. Good.\n"
+    assert printed.out == "in.csv\n  price: Good. Fine.\n"
     assert "the documents of one input" in printed.err
     cli(*PREDICT, "--aspect", "price", "--output", "out.csv")
-    assert table("out.csv")["id"].tolist() == ["1", "2"]
+    assert table("out.csv")["id"].tolist() == ["1", "2", "3"]
 
 
 @both

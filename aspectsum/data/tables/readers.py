@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from aspectsum.data.aspects import Aspects, names_in
@@ -168,7 +169,7 @@ def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Example
         log.warning(f"{rows.name}: there is no column 'id', so {outcome}. To group them, add --column id=NAME.")
     for group in read_groups(table, one_input=one_input):
         if one_input and not group.id:
-            group.parts = []  # they belong to single documents
+            group.id, group.parts = PurePath(rows.name).name, []  # any summaries are those of single documents
         try:
             yield _table_example(group)
         except InputError as error:
