@@ -1,37 +1,40 @@
 """The saved form of a model: JSON and tensors, in a folder or inside a Lightning checkpoint."""
 
+import errno
 import json
 import logging
 import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NotRequired, Self, TypedDict, TypeVar
+from typing import Any, NotRequired, Self, TypedDict
 
 import safetensors.torch
 import torch
 from torch import Tensor
 
 from aspectsum.data.tables.files import PathLike
-from aspectsum.data.tables.writing import free_name, staged
+from aspectsum.data.tables.writing import free_name, is_empty_folder, staged
 from aspectsum.errors import InputError, first_line, located
 from aspectsum.helpers import HelperModel, helpers_of
 from aspectsum.networks.statistics import TrainingStatistics
-from aspectsum.specs import require_type
+from aspectsum.specs import Record, require_type
 from aspectsum.storage.formats import FORMAT, migrate, require_known
 from aspectsum.storage.weights import WeightsError, tied_names
 
 log = logging.getLogger(__name__)
 
-M = TypeVar("M")
-
 CHECKPOINT_KEY = "aspectsum"
 HEADER = "aspectsum.json"
 _WEIGHTS = "weights.safetensors"
 _HELPERS = "helpers"
+# transformers' configuration has fields that people change by hand. Any other asset belongs with the weights.
+_EDITABLE = {"backbone"}
+# Why a folder that is a mounted volume, or the working directory on Windows, cannot be renamed.
+_IMMOVABLE = {errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EROFS}
 # What a header may call a file or a folder. It has no separator, drive or leading dot, so it stays inside.
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
 
@@ -59,7 +62,7 @@ class SavedModel:
         weights: Its state dict. Tied weights share their memory.
         helpers: For the name of each helper model, its `revision` and, in a saved folder, its `folder`.
         path: The folder that it was read from.
-        checksums: Those of the assets when the folder was written. They tell which file has changed since.
+        verified: The assets that are known to be as they were written.
     """
 
     model: dict[str, Any]
@@ -70,7 +73,7 @@ class SavedModel:
     weights: dict[str, Tensor]
     helpers: dict[str, Any] = field(default_factory=dict)
     path: Path | None = None
-    checksums: dict[str, int] = field(default_factory=dict)
+    verified: Collection[str] = ()
 
     # Reading
 
@@ -106,57 +109,59 @@ class SavedModel:
             header = json.loads((folder / HEADER).read_bytes())
             require_known(header)
             require_type("assets", header["assets"], list[str])
+            require_type("checksums", checksums := header.get("checksums", {}), dict[str, int])
             files = {name: folder / f"{_plain(name)}.json" for name in header["assets"]}
-        assets = {}
+        assets, verified = {}, set()
         for name, file in files.items():
             with blaming(file.name):
                 json.loads(text := file.read_text("utf-8-sig"))
                 assets[name] = text
+                if checksums.get(name) == _checksum(text):
+                    verified.add(name)
+                elif name in checksums and name not in _EDITABLE:
+                    raise ValueError("it has changed since the model was saved")
         with blaming(_WEIGHTS):
             weights = safetensors.torch.load_file(folder / _WEIGHTS, backend="pread")
         with blaming(HEADER):
             weights |= {name: weights[original] for name, original in header["tied"].items()}
-            return cls._migrated(header | {"assets": assets}, weights, folder.absolute())
+            saved = cls._migrated(header | {"assets": assets}, weights)
+        return replace(saved, path=folder.absolute(), verified=verified)
 
     @classmethod
-    def _migrated(cls, header: dict[str, Any], weights: Mapping[str, Tensor], path: Path | None = None) -> Self:
+    def _migrated(cls, header: dict[str, Any], weights: Mapping[str, Tensor]) -> Self:
         header, weights = migrate(header, weights)
         types = {"model": _Spec, "data": dict, "statistics": TrainingStatistics, "calibration": dict}
-        types |= {"assets": dict[str, str], "helpers": dict[str, _Helper], "checksums": dict[str, int]}
-        header = {"helpers": {}, "checksums": {}} | header
+        types |= {"assets": dict[str, str], "helpers": dict[str, _Helper]}
+        header = {"helpers": {}} | header
         for key, expected in types.items():
             require_type(key, header[key], expected)
         for helper in header["helpers"].values():
             for name in filter(None, helper.values()):
                 _plain(name)
-        return cls(**{key: header[key] for key in types}, weights=weights, path=path)
+        return cls(**{key: header[key] for key in types}, weights=weights)
 
     # Restoring
 
-    def restore(self, model: M) -> M:
+    def restore(self, model: Any) -> Any:
         """Give `model` what this one has learned, and its helpers. An error names the file that is at fault."""
-        changed = [f"{name}.json" for name, text in self.assets.items() if self._has_changed(name, text)]
-        unchecked = [f"{name}.json" for name in self.assets if name not in self.checksums]
-        suspects = " or ".join(changed or [HEADER, *unchecked]) if self.path else "this checkpoint"
+        unverified = [f"{name}.json" for name in self.assets if name not in self.verified]
+        suspects = " or ".join([*unverified, HEADER]) if self.path else "this checkpoint"
         try:
             with blaming(suspects):
-                model.restore(self)  # type: ignore[attr-defined]
+                model.restore(self)
+                if isinstance(calibration := getattr(model, "calibration", None), Record):
+                    require_type("calibration", self.calibration, type(calibration))
         except WeightsError as error:
             raise InputError(f"{error} Check {_WEIGHTS} and {suspects}." if self.path else str(error)) from error
-        for helper in helpers_of(model):  # type: ignore[arg-type]
+        for helper in helpers_of(model):
             if stored := self.helpers.get(helper.name):
                 helper.pin(stored["revision"], self.helper_folder(helper))
-        if changed:
-            log.warning(f"{self.path}: {', '.join(changed)} changed after the model was saved.")
         return model
 
     def helper_folder(self, helper: HelperModel) -> Path | None:
         """Where the saved folder holds a copy of `helper`."""
         name = self.helpers.get(helper.name, {}).get("folder")
         return folder if name and self.path and (folder := self.path / _HELPERS / name).is_dir() else None
-
-    def _has_changed(self, name: str, text: str) -> bool:
-        return name in self.checksums and self.checksums[name] != _checksum(text)
 
     # Writing
 
@@ -176,13 +181,34 @@ class SavedModel:
         """Make `folder` appear whole. A model that is already there moves to `folder.1`, `folder.2`, and so on."""
         folder = Path(folder).resolve()
         require_model_folder(folder)
-        with staged(folder) as draft:
-            draft.mkdir()
+        try:
+            with staged(folder) as draft:
+                self._fill(draft, helpers)
+                if (folder / HEADER).exists():
+                    log.info(f"The earlier model is now {folder.rename(free_name(folder))}.")
+        except InputError as error:
+            if getattr(error.__cause__, "errno", None) not in _IMMOVABLE or not (folder / HEADER).exists():
+                raise
+            self._replace_contents(folder, helpers)
+
+    def _replace_contents(self, folder: Path, helpers: Sequence[HelperModel]) -> None:
+        """The earlier model stays inside the volume, as `earlier.1`, since anything beside a volume may be lost."""
+        kept = re.compile(r"lost\+found|earlier\.\d+")
+        entries = [entry for entry in folder.iterdir() if not kept.fullmatch(entry.name)]
+        new, earlier = free_name(folder / "new"), free_name(folder / "earlier")
+        with staged(new) as draft:
             self._fill(draft, helpers)
-            if (folder / HEADER).exists():
-                log.info(f"The earlier model is now {folder.rename(free_name(folder))}.")
+        earlier.mkdir()
+        # The header leaves first and arrives last, so the folder never passes for a mixture of the two.
+        for entry in sorted(entries, key=lambda entry: entry.name != HEADER):
+            entry.rename(earlier / entry.name)
+        for entry in sorted(new.iterdir(), key=lambda entry: entry.name == HEADER):
+            entry.rename(folder / entry.name)
+        new.rmdir()
+        log.info(f"The earlier model is now {earlier}.")
 
     def _fill(self, folder: Path, helpers: Sequence[HelperModel]) -> None:
+        folder.mkdir()
         tied = tied_names(self.weights)
         distinct = {name: tensor.cpu().contiguous() for name, tensor in self.weights.items() if name not in tied}
         safetensors.torch.save_file(distinct, folder / _WEIGHTS)
@@ -196,7 +222,7 @@ class SavedModel:
 
 def require_model_folder(folder: Path) -> None:
     """Refuse a place to save to that holds anything but a model."""
-    if folder.exists() and not (folder / HEADER).exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and not (folder / HEADER).exists() and not is_empty_folder(folder):
         raise InputError(f"{folder} holds something other than a model. Save to a new or an empty folder.")
 
 

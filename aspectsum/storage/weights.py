@@ -31,6 +31,13 @@ def plain_state_dict(model: nn.Module, state: Mapping[str, Tensor] | None = None
     return plain
 
 
+def without_wrappers(model: nn.Module) -> Any:
+    """The model inside the wrappers of torch.compile and of peft, if it has any."""
+    while name := _wrapped_name(model):
+        model = model.get_submodule(name)
+    return model
+
+
 def _is_wrapper(module: nn.Module) -> bool:
     return _wrapped_name(module) is not None or _is_adapter(module)
 

@@ -1,30 +1,46 @@
 """A trained backbone as a folder that plain transformers loads."""
 
+import json
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
 from transformers import GenerationConfig, PreTrainedTokenizerFast
 
 from aspectsum.data.tables.files import PathLike
-from aspectsum.data.tables.writing import staged
+from aspectsum.data.tables.writing import is_empty_folder, staged
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError
 from aspectsum.models.salas.backbone import Backbone
+from aspectsum.storage.weights import plain_state_dict, without_wrappers
 
 
 def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: PathLike) -> None:
     folder = Path(folder)
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and not is_empty_folder(folder):
         raise InputError(f"{folder} is not empty. Export to a new or an empty folder.")
     backend = Tokenizer.from_str(tokenizer_json)
     ids = {"bos_token": next(iter(network.opening), None), "eos_token": network.end}
     ids["pad_token"] = network.model.config.pad_token_id
+    ids["unk_token"] = _unknown_token(backend, json.loads(tokenizer_json)["model"])
     named = {name: backend.id_to_token(id) for name, id in ids.items() if id is not None}
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, model_max_length=network.window, **named)
-    network.model.generation_config = generation_config(network, settings)
+    model = without_wrappers(network.model)
+    model.generation_config = generation_config(network, settings)
     with staged(folder) as draft:
-        network.model.save_pretrained(draft)
+        model.save_pretrained(draft, state_dict=plain_state_dict(model))
         tokenizer.save_pretrained(draft)
+        for weights in draft.glob("*.safetensors"):  # safetensors makes them readable by their owner alone
+            shutil.copymode(draft / "config.json", weights)
+
+
+def _unknown_token(tokenizer: Tokenizer, model: Mapping[str, Any]) -> int | None:
+    """Unigram stores its id, and WordPiece its text. A byte-level BPE never needs one, but has `<unk>` all the same."""
+    if model.get("unk_id") is not None:
+        return model["unk_id"]
+    return tokenizer.token_to_id(model.get("unk_token") or "<unk>")
 
 
 def generation_config(network: Backbone, settings: Decoding) -> GenerationConfig:
