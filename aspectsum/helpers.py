@@ -74,8 +74,8 @@ class HelperModel(ABC, Generic[T]):
         folder = self.folder()
         destination.mkdir(parents=True)
         files = [path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("*/*"))]
-        weights = [*filter(hub._SAFETENSORS.fullmatch, files)] or [*filter(hub._TORCH_WEIGHTS.fullmatch, files)]
-        for file in [*filter(hub._SETTINGS_AND_VOCABULARY.fullmatch, files), *weights]:
+        small, weights = hub.needed_files(files)
+        for file in small + weights:
             (destination / file).parent.mkdir(exist_ok=True)
             shutil.copyfile(folder / file, destination / file)
 

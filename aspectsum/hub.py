@@ -10,7 +10,7 @@ from typing import Any
 import huggingface_hub
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 
-from aspectsum.errors import InputError
+from aspectsum.errors import InputError, first_line
 
 #: Keywords for a model's `from_pretrained`, so that it runs no code from the Hub. Without them, transformers
 #: downloads kernels on a GPU, and so does a configuration that names one as its attention.
@@ -59,6 +59,12 @@ def fetch(name: str | Path, revision: str | None = None, expected: Collection[st
     return ModelFolder(folder, folder.name)
 
 
+def needed_files(files: Collection[str]) -> tuple[list[str], list[str]]:
+    """Of the paths in a model's folder, those of its settings and vocabulary, and those of one copy of its weights."""
+    weights = list(filter(_SAFETENSORS.fullmatch, files)) or list(filter(_TORCH_WEIGHTS.fullmatch, files))
+    return list(filter(_SETTINGS_AND_VOCABULARY.fullmatch, files)), weights
+
+
 def _cached(name: str, revision: str | None) -> Path | None:
     """The model's folder in the cache, unless the tokenizer or some of the weights are missing from it."""
     try:
@@ -82,9 +88,7 @@ def _has_weights(folder: Path, file: str) -> bool:
 def _download(name: str, revision: str | None) -> Path:
     # This request is tried once and has a time limit. The downloads would try again for minutes.
     listing = huggingface_hub.model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
-    files = [file.rfilename for file in listing.siblings or []]
-    small = list(filter(_SETTINGS_AND_VOCABULARY.fullmatch, files))
-    weights = list(filter(_SAFETENSORS.fullmatch, files)) or list(filter(_TORCH_WEIGHTS.fullmatch, files))
+    small, weights = needed_files([file.rfilename for file in listing.siblings or []])
     # The weights come last, so that an interrupted download does not pass for a whole model.
     folder = Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=small))
     huggingface_hub.snapshot_download(name, revision=folder.name, allow_patterns=weights)
@@ -96,7 +100,7 @@ def _refusal(name: str, revision: str | None, error: Exception) -> str:
         return f"{name!r} is neither a folder nor a model on the Hub. For a private model, run `hf auth login` first."
     if isinstance(error, RevisionNotFoundError):
         return f"The model {name!r} has no revision {revision!r} on the Hub."
-    cause = str(error).strip().partition("\n")[0] or type(error).__name__
+    cause = first_line(error)
     command = f"hf download {name}" + (f" --revision {revision}" if revision else "")
     return (
         f"The model {name!r} is not in the local cache, and could not be downloaded ({cause}).\n"

@@ -21,7 +21,7 @@ from transformers import (
 from transformers.initialization import no_init_weights
 
 from aspectsum import hub
-from aspectsum.errors import InputError
+from aspectsum.errors import InputError, first_line
 
 _NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
 # These count their positions from the one after the padding token's id.
@@ -47,7 +47,7 @@ def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mappin
             raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
         return _open_weights(AutoModelForSeq2SeqLM, folder, config), tokenizer
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot use the backbone {name!r}: {str(error).splitlines()[0]}") from error
+        raise InputError(f"Cannot use the backbone {name!r}: {first_line(error)}") from error
 
 
 def published_config(name: str) -> dict[str, Any]:
