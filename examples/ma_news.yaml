@@ -3,7 +3,10 @@
 #   aspectsum mix .data/cnndm .data/ma_news
 #   aspectsum fit --config examples/ma_news.yaml
 #
-# The paper's other rows are in pointer/.
+# The paper's other rows are in pointer/. This differs from the paper in these ways:
+# - The documents are mixed anew by its rules, with this package's sentence and word splitters.
+# - The vocabulary has the words that are in the most examples, not those that occur most often.
+# - Training stops after at most 20 epochs.
 base: pointer/base/mixed.yaml
 model:
   class_path: aspectsum.PointerGenerator
@@ -20,6 +23,7 @@ model:
     continuation: false
     dropout: 0.0
     max_source_tokens: 2000
+    long_input: start
     max_target_tokens: 100
     losses: {document_aspects: null}
     optimizer: adagrad

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectsum import AspectDataModule, Decoding, Example, PointerGenerator, Salas
+from aspectsum.baselines import Twag
 from aspectsum.networks.lexicon import Lexicon
 from aspectsum.networks.long_input import by_importance
 from aspectsum.text.words import word_spans
@@ -98,6 +99,13 @@ def test_the_start_is_kept_where_that_is_asked_for(family, bart):
         assert tokens == codec.tokenizer.encode(documents[0]).ids
     else:
         assert codec.read(documents).decode(tokens) == "Item 7. " * 5 + "Item"
+
+
+def test_twag_keeps_the_start_of_each_aspect():
+    examples = [Example("So cheap. So dim.", {"price": "Cheap cheap.", "screen": "Dim dim."})] * 3
+    codec = prepared(Twag(max_source_tokens=4, long_input="start"), examples).example_encoder.codec
+    source = codec.read(["Dim one. Dim two. Cheap three. Cheap four."])
+    assert source.decode(source.tokens(()).tolist()).lower() == "cheap three dim one"
 
 
 def test_what_is_cut_is_counted(bart, caplog):

@@ -40,7 +40,7 @@ class WordSource(SourceText):
         self.kept: Sequence[int] = range(len(words))
         if self.cut:
             ends = [np.array([end for _, end in word_spans(document)]) for document in documents]
-            self.kept = sorted(tokens_to_keep(codec, documents, ends).tolist())
+            self.kept = sorted(self._keep(codec, ends).tolist())
             words = [words[index] for index in self.kept]
         lowered = list(map(str.lower, words))
         unknown = dict.fromkeys(word for word in lowered if word not in vocabulary.ids)
@@ -70,6 +70,9 @@ class WordSource(SourceText):
             text += "".join(spelling.text for spelling in run[1:])
             last = replace(run[-1], text=run[-1].text.strip())
         return text
+
+    def _keep(self, codec: WordCodec, ends: Sequence[np.ndarray]) -> np.ndarray:
+        return tokens_to_keep(codec, self.documents, ends)
 
     def _look_up(self, words: list[str]) -> Ids:
         known, extra = self.vocabulary.ids, self.extra

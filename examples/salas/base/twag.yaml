@@ -1,8 +1,10 @@
 # The SALAS paper gives no settings for TWAG. These sizes are those of the pointer-generator that it builds on.
+# docs/baselines.md says how the model differs from the published one.
 model:
   class_path: aspectsum.baselines.Twag
   init_args:
     soft: true
+    long_input: start # of each aspect's sentences
     hidden_size: 256
     embedding_size: 128
     vocabulary_size: 50000

@@ -8,6 +8,7 @@ from aspectsum.data.batches.batch import Ids
 from aspectsum.models.pointer.codec import WordCodec, WordSource
 from aspectsum.models.pointer.vocabulary import Spelling, Vocabulary
 from aspectsum.networks.interface import SourceText
+from aspectsum.networks.long_input import share_budget
 from aspectsum.pipeline.scorers.classifiers import Classifier
 from aspectsum.text.sentences import sentences
 from aspectsum.text.words import split_words
@@ -35,7 +36,7 @@ class GroupingCodec(WordCodec):
         return groups
 
     def read(self, documents: Sequence[str]) -> SourceText:
-        return _GroupedSource(self, ["\n".join(group) for group in self.groups(documents)])
+        return _GroupedSource(self, ["\n\n".join(group) for group in self.groups(documents)])
 
 
 class _GroupedSource(WordSource):
@@ -43,6 +44,14 @@ class _GroupedSource(WordSource):
         super().__init__(codec, list(filter(None, groups)))
         self.markers = codec.markers
         self.starts = np.searchsorted(self.kept, np.cumsum([0, *(len(split_words(group)) for group in groups[:-1])]))
+
+    def _keep(self, codec: WordCodec, ends: Sequence[np.ndarray]) -> np.ndarray:
+        """The start of the sorted source would lack the last aspects, so "start" keeps the start of each."""
+        if codec.long_input != "start":
+            return super()._keep(codec, ends)
+        lengths = list(map(len, ends))
+        shares = zip(lengths, share_budget(lengths, codec.max_source_tokens), strict=True)
+        return np.flatnonzero(np.concatenate([np.arange(length) < share for length, share in shares]))
 
     def tokens(self, request: Sequence[str]) -> Ids:
         return np.insert(self.ids, self.starts, self.markers)
