@@ -26,6 +26,7 @@ _PLACEHOLDER = re.compile(
 )
 # These may be meant, so they stay.
 _DOUBTFUL = re.compile(r"\W?(na|none|nil|x|0)\W?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -158,6 +159,8 @@ def _rows(table: Roles) -> Iterator[_Row]:
             raise InputError(f"{place}: {error}") from None
         yield row
     placeholders.report()
+    if position and _TOTAL.fullmatch(row.id or " ".join(row.documents)):
+        log.warning(f"{row.place}: the last row looks like a total, and is read as any other. Delete it if it is one.")
 
 
 def _parts(aspect: str, column: str, cell: Any) -> list[Part]:

@@ -62,6 +62,11 @@ def test_a_summary_that_may_be_a_placeholder_stays_and_is_pointed_out(read, capl
     assert "row 2: a summary such as 'None' is read as text" in caplog.text
 
 
+def test_a_row_of_totals_is_pointed_out(read, caplog):
+    assert len(read("document,stars\nGood.,5\nTotal,5\n")) == 2
+    assert "row 3: the last row looks like a total" in caplog.text
+
+
 def test_stray_punctuation_makes_no_new_aspect(read, caplog):
     names = ["fit.", "fit.", "- Fit", "fit", "(fit)", "C", "C++", "C#", "misc."]
     examples = read(HEADER + "".join(f"{n},A.,{name},B.\n" for n, name in enumerate(names)))
