@@ -24,5 +24,6 @@ from .models.salas.module import Salas as Salas
 from .models.summarizer import Summarizer as Summarizer
 from .models.system import System as System
 from .models.system import load as load
+from .models.zero_shot import ZeroShot as ZeroShot
 from .pipeline.selectors.top import Extraction as Extraction
 from .training.processes import ShardedLayers as ShardedLayers

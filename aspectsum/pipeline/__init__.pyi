@@ -1,5 +1,7 @@
 from .checkers.words import WordChecker as WordChecker
 from .pipeline import Pipeline as Pipeline
+from .scorers.embeddings import EmbeddingScorer as EmbeddingScorer
+from .selectors.consensus import Consensus as Consensus
 from .selectors.ranking import MMR as MMR
 from .selectors.ranking import Lead as Lead
 from .selectors.ranking import LexRank as LexRank

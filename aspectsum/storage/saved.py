@@ -35,6 +35,8 @@ _HELPERS = "helpers"
 _EDITABLE = {"backbone"}
 # Why a folder that is a mounted volume, or the working directory on Windows, cannot be renamed.
 _IMMOVABLE = {errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EROFS}
+# It stands for a ZeroShot with the default settings, unless a model was saved under that name.
+_ZERO_SHOT = Path("zero-shot")
 # What a header may call a file or a folder. It has no separator, drive or leading dot, so it stays inside.
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
 
@@ -81,6 +83,8 @@ class SavedModel:
     def read(cls, path: PathLike) -> Self:
         """Open a folder or a checkpoint. No code that it names is run, and no file stays open or mapped."""
         path = Path(path)
+        if path == _ZERO_SHOT and not (path / HEADER).exists():
+            return cls({"class_path": "aspectsum.ZeroShot", "init_args": {}}, {}, {"aspects": []}, {}, {}, {})
         with located(str(path)):
             if not path.exists():
                 raise InputError("no such file or folder.")

@@ -1,0 +1,35 @@
+"""The Trainer's commands for a system that has no weights to train."""
+
+import torch
+
+from aspectsum.data.example import Example
+from aspectsum.errors import InputError
+from aspectsum.models.system import System
+
+
+class SystemWithoutNetwork(System):
+    """It learns all that it does in `prepare`, so `fit` takes no step."""
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit" and self.trainer.world_size > 1:
+            raise InputError(f"{type(self).__name__} has no weights to train on several devices. Fit it on one.")
+        super().setup(stage)
+        self._train_batches = self.trainer.limit_train_batches
+        self.trainer.limit_train_batches = 0
+
+    def teardown(self, stage: str) -> None:
+        self.trainer.limit_train_batches = self._train_batches
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        return []
+
+    def training_step(self, examples: list[Example]) -> None:
+        """Never called, but Lightning fits nothing that lacks it."""
+
+    def validation_step(self, examples: list[Example]) -> None:
+        """There is no loss: the scores come at the end."""
+
+    def on_validation_epoch_end(self) -> None:
+        if self.trainer.state.fn != "fit":
+            self._require_prepared()
+            self.score_validation()

@@ -1,0 +1,97 @@
+"""From documents to tagged clauses."""
+
+import functools
+import random
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.special
+import torch
+
+from aspectsum.data.example import Polarity, Tag
+from aspectsum.pipeline.tagging.discovery import Discoverer
+from aspectsum.pipeline.tagging.glossary import Glossary
+from aspectsum.pipeline.tagging.matching import Aspect, Matcher
+from aspectsum.pipeline.tagging.polarity import PolarityJudge
+from aspectsum.pipeline.tagging.reading import Clauses, read_clauses
+from aspectsum.pipeline.tagging.text_models import SentenceEncoder, SentimentClassifier, TextModel
+
+_SLOPE = 4
+_REFERS_BACK = re.compile(r"(?:it|they|he|she|not|very|too|a bit|a little)\b", re.IGNORECASE)
+_DISCOVERY_CHARACTERS = 300_000
+
+
+@dataclass
+class Tagged:
+    """One input. `scores` is (clauses, aspects), from 0 to 1, and a clause has the aspects that reach a half."""
+
+    clauses: Clauses
+    scores: np.ndarray
+    tags: list[Tag]
+
+
+class Tagger:
+    """Holds the helper models, and what is made from them on first use."""
+
+    def __init__(
+        self, encoder: SentenceEncoder, classifier: SentimentClassifier | None, languages: Collection[str] | None
+    ) -> None:
+        self.encoder, self.classifier, self.languages = encoder, classifier, languages
+
+    @property
+    def models(self) -> list[TextModel]:
+        return [self.encoder, self.classifier] if self.classifier else [self.encoder]
+
+    def move(self, device: torch.device) -> None:
+        for model in self.models:
+            model.device = device
+
+    @functools.cached_property
+    def matcher(self) -> Matcher:
+        for model in self.models:
+            model.folder()  # so that a missing one shows before any work is done
+        return Matcher(Glossary(self.encoder))
+
+    @functools.cached_property
+    def discoverer(self) -> Discoverer:
+        return Discoverer(self.matcher)
+
+    @functools.cached_property
+    def _judge(self) -> PolarityJudge | None:
+        return PolarityJudge(self.matcher.glossary, self.classifier, self.languages) if self.classifier else None
+
+    def read(self, inputs: Sequence[Sequence[str]]) -> list[Clauses]:
+        return list(read_clauses(inputs, self.matcher.glossary))
+
+    def scores(self, clauses: Clauses, aspects: Sequence[Aspect]) -> np.ndarray:
+        """(clauses, aspects), from 0 to 1. In "The soup came fast, but it was cold", both clauses are about soup."""
+        margins = self.matcher.evidence(clauses, aspects) - [aspect.threshold for aspect in aspects]
+        for index, clause in enumerate(clauses.items):
+            if clause.continues and _REFERS_BACK.match(clause.text) and (margins[index] < 0).all():
+                margins[index] = np.where(margins[index - 1] >= 0, margins[index - 1] / 2, margins[index])
+        return scipy.special.expit(_SLOPE * margins).astype(np.float32)
+
+    def tag(self, inputs: Sequence[Sequence[str]], aspects: Sequence[Aspect], judge_all: bool = False) -> list[Tagged]:
+        """Unless `judge_all`, a clause that is about no aspect is given no polarity, which saves time."""
+        read = self.read(inputs)
+        scores = [self.scores(clauses, aspects) for clauses in read]
+        polarities: list[list[Polarity | None]] = [[None] * len(each) for each in scores]
+        if self._judge:
+            polarities = self._judge.judge(read, [(each >= 0.5).any(axis=1) | judge_all for each in scores])
+        results = []
+        for clauses, rows, judged in zip(read, scores, polarities, strict=True):
+            names = (tuple(a.name for a, is_in in zip(aspects, row, strict=True) if is_in) for row in rows >= 0.5)
+            columns = zip(clauses.items, names, judged, strict=True)
+            tags = [Tag(clause.text, found, polarity, clause.source) for clause, found, polarity in columns]
+            results.append(Tagged(clauses, rows, tags))
+        return results
+
+    def discover(self, documents: Sequence[str], most: int) -> dict[str, list[str]]:
+        """Of a large corpus, a fixed random sample is read."""
+        order = random.Random(0).sample(range(len(documents)), len(documents))
+        starts = np.cumsum([0, *(len(documents[index]) for index in order[:-1])])
+        sample = sorted(order[: np.searchsorted(starts, _DISCOVERY_CHARACTERS)])
+        [clauses] = self.read([[documents[index] for index in sample]])
+        return self.discoverer.discover(clauses, range(len(clauses.items)), most)
