@@ -16,6 +16,7 @@ from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, Sum
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
+from aspectsum.models.salas.characters import add_missing_characters
 from aspectsum.models.salas.codec import RequestPlace, SequenceFormat, SubwordCodec
 from aspectsum.models.salas.export import export
 from aspectsum.models.salas.packing import Kernel
@@ -57,7 +58,7 @@ class Salas(Summarizer):
             decoder_config: Fields of BartConfig to change for the fresh decoder that an encoder gets.
             markers: Open each part with a token for its aspect, so that a summary follows its request exactly.
             request_in: Where the model reads the request. Without markers it is always in the source.
-            max_source_tokens: Of longer documents, the most relevant sentences are read, and a share of each.
+            max_source_tokens: The most tokens to read. Of longer documents, `long_input` says which are read.
             window_tokens: The encoder reads this many tokens together. By default, as many as it has positions.
             max_target_tokens: Training cuts a longer target.
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
@@ -96,6 +97,7 @@ class Salas(Summarizer):
     def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
         model, tokenizer = pretrained.open_backbone(self.backbone, self.backbone_config, self.decoder_config)
         marked = aspects.names if self.markers else []
+        add_missing_characters(model, tokenizer, examples)
         pretrained.add_markers(model, tokenizer, marked)
         positions = pretrained.encoder_positions(model)
         window = self.window_tokens or positions or _DEFAULT_WINDOW
