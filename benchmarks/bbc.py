@@ -12,7 +12,6 @@ import yaml
 from aspectsum import AspectDataModule, PointerGenerator
 from aspectsum.data import Mixture
 from aspectsum.mechanisms import EncoderAttention
-from aspectsum.models.evaluation import Evaluation
 from benchmarks.harness import Stopwatch, parser, print_table, quiet_trainer
 
 RECIPE = yaml.safe_load((Path(__file__).parents[1] / "examples/bbc.yaml").read_text())["data"]
@@ -37,9 +36,9 @@ def main() -> None:
         torch.manual_seed(0)
         model = PointerGenerator(**settings)
         quiet_trainer(max_steps=round(arguments.seconds / watch.step_seconds())).fit(model, data)
-        evaluation = Evaluation(model.eval())
-        evaluation.update(list(train.of("val", arguments.documents)))
-        scores = evaluation.scores()
+        held_out = AspectDataModule(test=train.of("val", arguments.documents))
+        [logged] = quiet_trainer().test(model, held_out, verbose=False)
+        scores = {key.removeprefix("test/"): score for key, score in logged.items()}
         rouge = " / ".join(f"{scores[f'given_plan/per_aspect/rouge{n}']:.1f}" for n in ("1", "2", "L", "Lsum"))
         rest = scores["given_plan/on_aspect"], scores["segmentation/present/sentence_accuracy"]
         rows.append([name, rouge, *(f"{score:.2f}" for score in rest)])

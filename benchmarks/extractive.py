@@ -32,7 +32,7 @@ def in_source(text: str, example: Example) -> list[bool]:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--split", choices=["val", "test"], default="test")
-    options.add_argument("--relevance", type=float, default=MMR().relevance, help="MMR's λ")
+    options.add_argument("--relevance", type=float, default=0.5, help="MMR's λ")
     arguments = options.parse_args()
     folder = arguments.data / "mred"
     examples = list(MReD(folder, arguments.split, "longest"))
