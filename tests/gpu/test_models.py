@@ -61,6 +61,15 @@ def test_fit_resume_test_summarize_save_and_load(make_model, precision, tmp_path
     assert on_cpu.detect(TEXT) == pytest.approx(on_gpu.detect(TEXT), abs=0.05)
 
 
+@pytest.mark.parametrize("precision", ["bf16-true", "16-true"], indirect=True)
+def test_a_model_with_half_precision_weights_is_validated_and_tested(make_model, precision):
+    model, data = prepared(make_model(), EXAMPLES), AspectDataModule(val=EXAMPLES[:1], test=EXAMPLES[:1])
+    [exact], [half] = (gpu_trainer(name).validate(model, data, verbose=False) for name in ("32-true", precision))
+    assert half["val/nll"] == pytest.approx(exact["val/nll"], rel=0.02)
+    [scores] = gpu_trainer(precision).test(model, data, verbose=False)
+    assert all(map(math.isfinite, scores.values()))
+
+
 @pytest.mark.usefixtures("bf16")
 @pytest.mark.parametrize("make_model", ["pointer", "stepwise pointer", "twag"], indirect=True)
 def test_in_bf16_an_lstm_keeps_gradients_that_are_too_small_for_fp16(make_model):
