@@ -17,6 +17,9 @@ class FollowRequest(Constraint):
     A summary opens with a marker, and no part is empty. Near the length limit a part is closed, so that each
     one still to come keeps half of an equal share. A row with no request chooses its own markers.
 
+    A marker starts as the embedding of its aspect's name, so a briefly trained network gives it a share of that
+    word's probability. Inside a sentence the share goes back to the word, and the part stays open.
+
     Args:
         limits: (rows, 1), the most tokens of each row.
         opening: How many of those come before the first marker.
@@ -25,7 +28,15 @@ class FollowRequest(Constraint):
     def __init__(self, markers: Markers, end: int, limits: Tensor, opening: int) -> None:
         self.markers = markers.tokens
         self.closers = torch.tensor([*markers.tokens, end], device=limits.device)
-        self.blank = torch.tensor(markers.blank, dtype=torch.long, device=limits.device)
+        self.blank, self.stops, self.trailing = (
+            torch.tensor(tokens, dtype=torch.long, device=limits.device)
+            for tokens in (markers.blank, markers.stops, [*markers.blank, *markers.trailing])
+        )
+        confused = {name: marker for marker, name in zip(markers.tokens, markers.names, strict=False) if name >= 0}
+        self.names, self.named = torch.tensor(
+            [[*confused], [*confused.values()]], dtype=torch.long, device=limits.device
+        )
+        self.absent = None if markers.absent is None else pad(markers.absent, (0, 1))
         self.due = pad(markers.request.where(markers.request >= 0, end), (0, 1), value=end)
         self.parts = (markers.request >= 0).sum(dim=1, keepdim=True)
         self.limits = limits
@@ -33,7 +44,7 @@ class FollowRequest(Constraint):
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         rows = hypotheses.rows
-        opened, filled = self._progress(hypotheses)  # (rows, beams)
+        opened, filled, in_sentence = self._progress(hypotheses)  # (rows, beams)
         to_come = (self.parts[rows] - opened).clamp(min=0)
         room = self.limits[rows] - hypotheses.written
         spare = room - to_come * self.reserve[rows]
@@ -44,18 +55,31 @@ class FollowRequest(Constraint):
         requested = closers.logsumexp(dim=-1, keepdim=True).where(self.closers == due[..., None], -torch.inf)
         is_end = self.closers == self.closers[-1]
         chosen = closers.where(torch.where(is_end, ~begins[..., None], room[..., None] >= LEAST_PART), -torch.inf)
-        closers = requested.where(self.parts[rows, None] > 0, chosen).where((filled | begins)[..., None], -torch.inf)
-
+        if self.absent is not None:
+            chosen = chosen.masked_fill(self.absent[rows, None], -torch.inf)
         must_close, must_fill = begins | (filled & (spare <= 0)), ~filled & (spare <= 1)
+        may_close = must_close | (filled & ~in_sentence)
+        closers = requested.where(self.parts[rows, None] > 0, chosen).where(may_close[..., None], -torch.inf)
+
+        meant_words = log_probs.index_select(-1, self.named).where(in_sentence[..., None], -torch.inf)
+        log_probs.index_copy_(-1, self.names, log_probs.index_select(-1, self.names).logaddexp(meant_words))
         log_probs += torch.where(must_close, -torch.inf, 0.0)[..., None]
         blank = log_probs.index_select(-1, self.blank).where(~must_fill[..., None], -torch.inf)
         log_probs.index_copy_(-1, self.blank, blank).index_copy_(-1, self.closers, closers)
 
-    def _progress(self, hypotheses: Hypotheses) -> tuple[Tensor, Tensor]:
-        """How many parts each hypothesis has opened, and whether the last has any text."""
+    def _progress(self, hypotheses: Hypotheses) -> tuple[Tensor, Tensor, Tensor]:
+        """How many parts each hypothesis has opened, whether the last has text, and whether it is inside a sentence."""
         tokens = hypotheses.tokens
         places = torch.arange(tokens.size(-1), device=tokens.device)
-        own = (places > (hypotheses.length - hypotheses.written)[..., None]) & (places <= hypotheses.length)
-        is_marker = own & (tokens >= self.markers.start) & (tokens < self.markers.stop)
-        in_last = own & (places > (places * is_marker).amax(dim=-1, keepdim=True))
-        return is_marker.sum(dim=-1), (in_last & (tokens[..., None] != self.blank).all(dim=-1)).any(dim=-1)
+        written = (places > (hypotheses.length - hypotheses.written)[..., None]) & (places <= hypotheses.length)
+        is_marker = written & (tokens >= self.markers.start) & (tokens < self.markers.stop)
+        in_last = written & (places > (places * is_marker).amax(dim=-1, keepdim=True))
+        filled = (in_last & ~_is_among(tokens, self.blank)).any(dim=-1)
+        latest = tokens.gather(-1, (places * (written & ~_is_among(tokens, self.trailing))).amax(dim=-1, keepdim=True))
+        in_sentence = filled & ~_is_among(latest[..., 0], self.stops) & (len(self.stops) > 0)
+        return is_marker.sum(dim=-1), filled, in_sentence
+
+
+def _is_among(tokens: Tensor, among: Tensor) -> Tensor:
+    """As `torch.isin`, which may sort, and so wait for the device."""
+    return (tokens[..., None] == among).any(dim=-1)

@@ -15,11 +15,19 @@ class Markers:
         tokens: One for each aspect.
         request: (rows, parts), those that each row is to write, padded with -1.
         blank: The tokens that stand for white space alone, which do not fill a part.
+        stops: The tokens that end a sentence. If there are any, a part is closed only after one.
+        trailing: The tokens that may follow a sentence's end and belong to it, such as a closing bracket.
+        names: For each marker, the word that the network confuses it with, or -1.
+        absent: (rows, markers), True for those that a row without a request may not choose.
     """
 
     tokens: range
     request: Tensor
     blank: Sequence[int]
+    stops: Sequence[int] = ()
+    trailing: Sequence[int] = ()
+    names: Sequence[int] = ()
+    absent: Tensor | None = None
 
 
 class Step(ABC):

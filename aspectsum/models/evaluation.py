@@ -112,6 +112,7 @@ class Evaluation:
             metrics = copy.deepcopy(list(self.metrics.values()))
             for metric in metrics:
                 metric.setup(list(pipeline.aspects.names))
+                metric.follow(self.metrics)
             return metrics
 
         summaries = share_out(lambda share: pipeline.summarize(share, "write"), examples, self.trainer)

@@ -216,7 +216,7 @@ class Summarizer(System):
             self.calibration = Calibration.from_prior(self.probes.prior)
         # Markers make a model follow a request even if it has never read one.
         shows_requests = self.example_encoder.request_dropout < 1 or bool(self.example_encoder.codec.markers)
-        self.statistics.learn_from(targets.sizes, shows_requests, self.losses.probes)
+        self.statistics.learn_from(examples, targets.sizes, shows_requests, self.losses.probes)
         self.data_spec = data.spec()
         log.info(data_report(data, self.example_encoder, targets))
         return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so

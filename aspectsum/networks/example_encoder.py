@@ -15,6 +15,7 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import NO_ASPECT, Encoded, Ids
 from aspectsum.data.example import Example, Part, View, ViewName, join, references
 from aspectsum.networks.interface import Codec, SourceText
+from aspectsum.networks.punctuation import Punctuation
 
 Omitted = Literal["absent", "unknown"]
 
@@ -59,6 +60,10 @@ class ExampleEncoder:
         codec = type(self.codec).__qualname__, self.codec.max_source_tokens, sorted(self.assets.items())
         settings = self.aspects.names, self.view, self.max_target_tokens, self.omitted_aspects, self.codec.long_input
         return hashlib.sha256(repr((codec, settings)).encode()).hexdigest()
+
+    @cached_property
+    def punctuation(self) -> Punctuation:
+        return Punctuation.find(self.codec, self.aspects.names)
 
     def items(self, example: Example) -> list[list[Encoded]]:
         """For each target of the example, one encoding for each of its references."""

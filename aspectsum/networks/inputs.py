@@ -20,11 +20,16 @@ _UNLABELLED = Example("-")
 
 @dataclass
 class SequenceToWrite:
-    """What the decoder is asked for and, once it has written it, its text."""
+    """What the decoder is asked for and, once it has written it, its text.
+
+    Attributes:
+        absent: The aspects that it may not choose, if it has no request.
+    """
 
     documents: Documents
     request: tuple[str, ...] = ()
     text: str = ""
+    absent: Sequence[str] = ()
 
 
 @dataclass

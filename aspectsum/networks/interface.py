@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal
@@ -72,6 +72,15 @@ class Codec(ABC):
     @abstractmethod
     def is_unknown(self, tokens: Ids) -> np.ndarray:
         """Which of a source's tokens stand for something that the vocabulary lacks."""
+
+    @property
+    def token_texts(self) -> Mapping[int, str]:
+        """The text of each token, where a marker may be confused with one."""
+        return {}
+
+    def word_token(self, word: str) -> int:
+        """The token of `word` inside a sentence, or -1 if it has none of its own."""
+        return -1
 
     @property
     def passage_tokens(self) -> int:

@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -11,8 +12,8 @@ import numpy as np
 import torch
 
 from aspectsum.data.example import Example, Part
+from aspectsum.text.content import is_content_word, plain_words, shared_words
 from aspectsum.text.sentences import sentences
-from aspectsum.text.words import split_words
 
 _WORDS_FOR_AN_ASPECT = 5000
 # The start of each example's documents shows well enough how common a word is.
@@ -20,6 +21,25 @@ _BACKGROUND_CHARACTERS = 5000
 _EXAMPLES_WIDENED, _CHARACTERS_WIDENED = 1000, 10_000
 # Below this, a share says no more than a share of 0.
 _NEGLIGIBLE = 0.1
+# As the weight of a word of an aspect's name: about twice that of a word which only this aspect has.
+_NAME_WEIGHT = 3.0
+# An aspect with fewer content words than this is too little known to say that a text has nothing on it.
+_LEAST_KNOWN = 10
+
+
+@dataclass
+class Match:
+    """How the sentences of one input match each aspect.
+
+    Attributes:
+        presence: (aspects,), the logarithm of each aspect's expected share of the words, over an equal share.
+        shares: (sentences, aspects), the probability of each aspect, if a sentence is about one.
+        support: (sentences, aspects), the mean weight of a sentence's content words. It is near 0 off topic.
+    """
+
+    presence: torch.Tensor
+    shares: np.ndarray
+    support: np.ndarray
 
 
 class Lexicon:
@@ -35,18 +55,23 @@ class Lexicon:
 
     @classmethod
     def learn(cls, examples: Iterable[Example]) -> Self:
+        """A word that only one input has, such as a surname, is left out: the lexicon is saved with the model."""
         everywhere: Counter[str] = Counter()
         by_aspect: dict[str, Counter[str]] = {}
+        by_input: dict[tuple[str, ...], set[str]] = {}
         for example in examples:
-            everywhere.update(_words(" ".join(example.documents)[:_BACKGROUND_CHARACTERS]))
+            background = plain_words(" ".join(example.documents)[:_BACKGROUND_CHARACTERS])
+            everywhere.update(background)
+            (seen := by_input.setdefault(example.documents, set())).update(background)
             for part in example.summary:
-                by_aspect.setdefault(part.aspect or "", Counter()).update(_words(part.text))
-        everywhere = sum(by_aspect.values(), everywhere)
+                by_aspect.setdefault(part.aspect or "", Counter()).update(words := plain_words(part.text))
+                seen.update(words)
+        everywhere, shared = sum(by_aspect.values(), everywhere), shared_words(by_input.values())
         weights = {}
         for aspect, counts in sorted(by_aspect.items()):
             scale = everywhere.total() / max(1, counts.total())
-            common = counts.most_common(_WORDS_FOR_AN_ASPECT)
-            # One more occurrence elsewhere, so that a word seen once counts for little.
+            common = [(word, n) for word, n in counts.most_common() if word in shared][:_WORDS_FOR_AN_ASPECT]
+            # One more occurrence elsewhere, so that a rare word counts for little.
             weights[aspect] = {word: round(math.log1p(scale * n / (everywhere[word] + 1)), 2) for word, n in common}
         return cls(weights)
 
@@ -63,45 +88,72 @@ class Lexicon:
         guessed = []
         for example in examples[:: 1 + len(examples) // _EXAMPLES_WIDENED]:
             if aspects := sorted(set(example.plan)):
-                own = sentences("\n".join(example.documents)[:_CHARACTERS_WIDENED])
-                best = self.evidence(own, aspects)[0].argmax(axis=1)
-                parts = (Part(aspects[index], text) for index, text in zip(best, own, strict=True))
+                source = sentences("\n\n".join(example.documents)[:_CHARACTERS_WIDENED])
+                best = self.evidence(source, aspects)[0].argmax(axis=1)
+                parts = (Part(aspects[index], text) for index, text in zip(best, source, strict=True))
                 guessed.append(example.replace(summary=(*example.summary, *parts)))
         return self.learn(guessed)
-
-    def presence(self, example: Example, aspects: Sequence[str]) -> torch.Tensor:
-        """(aspects,), the logarithm of each aspect's expected share of the words, over an equal share."""
-        sums, words = self.evidence(example.sentences(), aspects)
-        shares = (words + 1) @ torch.from_numpy(sums).softmax(dim=1).numpy() / (words + 1).sum()
-        return torch.from_numpy(np.log(len(aspects) * shares + _NEGLIGIBLE)).float()
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         return cls(json.loads(text))
 
     def to_json(self) -> str:
-        return json.dumps(self.weights, ensure_ascii=False)
+        """Sorted, so that it does not give away the order of the text."""
+        return json.dumps(self.weights, ensure_ascii=False, sort_keys=True)
 
     def evidence(self, texts: Sequence[str], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each sentence's summed weights, (sentences, aspects), and its number of words, (sentences,)."""
-        rows, table = self._table
-        words = [[rows.get(word, 0) for word in _words(sentence)] for sentence in texts]
-        lengths = np.array(list(map(len, words)))
-        flat = torch.tensor([row for own in words for row in own], dtype=torch.long)
-        sums = torch.nn.functional.embedding_bag(flat, table, torch.from_numpy(lengths.cumsum() - lengths), mode="sum")
-        columns = {aspect: column for column, aspect in enumerate(self.weights)}
-        return sums.numpy()[:, [columns.get(aspect, -1) for aspect in aspects]], lengths
+        return self._table.sums(list(map(plain_words, texts)), aspects)
+
+    def match(self, texts: Sequence[str], aspects: Sequence[str]) -> Match:
+        words = list(map(plain_words, texts))
+        sums, lengths = self._table.sums(words, aspects)
+        shares = torch.from_numpy(sums).softmax(dim=1).numpy()
+        overall = (lengths + 1) @ shares / max(1, (lengths + 1).sum())
+        content, counts = self._content_table.sums([list(filter(is_content_word, each)) for each in words], aspects)
+        presence = torch.from_numpy(np.log(len(aspects) * overall + _NEGLIGIBLE)).float()
+        return Match(presence, shares, content / (counts[:, None] + 1))
+
+    def presence(self, example: Example, aspects: Sequence[str]) -> torch.Tensor:
+        return self.match(example.sentences(), aspects).presence
 
     @cached_property
-    def _table(self) -> tuple[dict[str, int], torch.Tensor]:
-        """Row 0 is for unknown words, and the last column for unknown aspects."""
-        words = dict.fromkeys(word for own in self.weights.values() for word in own)
-        rows = {word: row for row, word in enumerate(words, start=1)}
-        table = torch.zeros(len(rows) + 1, len(self.weights) + 1)
-        for column, own in enumerate(self.weights.values()):
-            table[[rows[word] for word in own], column] = torch.tensor(list(own.values()))
-        return rows, table
+    def well_known(self) -> set[str]:
+        """The aspects that have enough words to tell that a text is not about them."""
+        return {aspect for aspect, words in self.weights.items() if sum(map(is_content_word, words)) >= _LEAST_KNOWN}
+
+    @cached_property
+    def _table(self) -> "_Table":
+        return _Table(self.weights)
+
+    @cached_property
+    def _content_table(self) -> "_Table":
+        """A word of an aspect's name speaks for that aspect alone, whatever the training data made of it."""
+        names = {word for aspect in self.weights for word in plain_words(aspect)}
+        return _Table(
+            {
+                aspect: {word: weight for word, weight in words.items() if word not in names}
+                | dict.fromkeys(plain_words(aspect), _NAME_WEIGHT)
+                for aspect, words in self.weights.items()
+            }
+        )
 
 
-def _words(text: str) -> list[str]:
-    return [word for word in split_words(text.lower()) if word[0].isalnum()]
+class _Table:
+    """Weights by word and aspect. Row 0 is for unknown words, and the last column for unknown aspects."""
+
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        known = dict.fromkeys(word for words in weights.values() for word in words)
+        self.rows = {word: row for row, word in enumerate(known, start=1)}
+        self.columns = {aspect: column for column, aspect in enumerate(weights)}
+        self.values = np.zeros((len(self.rows) + 1, len(weights) + 1), dtype=np.float32)
+        for column, words in enumerate(weights.values()):
+            self.values[[self.rows[word] for word in words], column] = list(words.values())
+
+    def sums(self, texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.array(list(map(len, texts)), dtype=np.int64)
+        flat = torch.tensor([self.rows.get(word, 0) for words in texts for word in words], dtype=torch.long)
+        starts = torch.from_numpy(lengths.cumsum() - lengths)
+        sums = torch.nn.functional.embedding_bag(flat, torch.from_numpy(self.values), starts, mode="sum")
+        return sums.numpy()[:, [self.columns.get(aspect, -1) for aspect in aspects]], lengths

@@ -14,6 +14,7 @@ from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.decoding import Decoding, Hypothesis, beam_search
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
+from aspectsum.decoding.step import Markers
 from aspectsum.errors import InputError
 from aspectsum.networks.example_encoder import ExampleEncoder
 from aspectsum.networks.inputs import Documents, EncodedInputs, SequenceToWrite
@@ -22,6 +23,7 @@ from aspectsum.networks.probes import Probes
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.progress import progress
 
+_TRIAL_ASPECTS, _TRIAL_TOKENS = 6, 48
 _CPU_MEMORY = 2 << 30
 _GPU_MEMORY_SHARE = 0.25
 # More inputs in a batch than this gain nothing, and pad each other more.
@@ -128,6 +130,8 @@ class Runner:
         """The best hypotheses for each of `sequences`, of which `batch` is made."""
         limits = [self.limit(sequence.request) for sequence in sequences]
         step = encoded.network.step(batch, memory, self.settings.beams, max(limits))
+        if step.markers:
+            step.markers = self._restricted(step.markers, encoded, sequences)
         least = max(self.settings.min_tokens or 0, len(step.opening) + 1)
         settings = replace(self.settings, min_tokens=least, max_tokens=None)
         with _CONSTRAINTS_IN_USE if settings.constraints else contextlib.nullcontext():
@@ -137,3 +141,28 @@ class Runner:
         if not all(hypotheses):
             raise InputError("The decoding settings and constraints leave no summary that could be written.")
         return hypotheses
+
+    def _restricted(self, markers: Markers, encoded: EncodedInputs, sequences: Sequence[SequenceToWrite]) -> Markers:
+        """With the places where a part may be closed, and the aspects that may not be chosen."""
+        encoder = self.example_encoder
+        if self.statistics.writes_sentences is None:
+            self.statistics.writes_sentences = bool(encoder.punctuation.stops) and self._writes_stops(encoded)
+        if self.statistics.writes_sentences:
+            markers = replace(markers, **vars(encoder.punctuation))
+        if any(sequence.absent for sequence in sequences):
+            absent = [[aspect in sequence.absent for aspect in encoder.aspects.names] for sequence in sequences]
+            markers = replace(markers, absent=torch.tensor(absent, device=self.device))
+        return markers
+
+    def _writes_stops(self, encoded: EncodedInputs) -> bool:
+        """Whether a model that has no record of it was trained on sentences, judged by a few parts that it writes."""
+        aspects = self.example_encoder.aspects.names[:_TRIAL_ASPECTS]
+        documents = (" ".join(aspects),)
+        trial = replace(encoded, sources={documents: self.codec.read(documents)}, probe_logits={})
+        sequences = [SequenceToWrite(documents, (aspect,)) for aspect in aspects]
+        batch = trial.batch(sequences)
+        limit = min(_TRIAL_TOKENS, self.codec.room(aspects[:1]))
+        step = trial.network.step(batch, trial.memory(sequences, batch), 1, limit)
+        written = beam_search(step, [limit] * len(aspects), Decoding(beams=1), self.device)
+        stops = set(self.example_encoder.punctuation.stops)
+        return any(stops.intersection(best.tokens) for hypotheses in written for best in hypotheses)

@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from aspectsum.data.batches.targets import Lengths
+from aspectsum.data.example import Example
 from aspectsum.decoding import Decoding
+from aspectsum.networks.punctuation import are_sentences
 from aspectsum.specs import Record
 
 # By default each part of a long request has room for this many times the mean part.
@@ -22,6 +24,7 @@ class TrainingStatistics(Record):
         part_tokens: The mean tokens of a requested part.
         takes_requests: Whether training ever showed a request.
         trained_probes: The probes that a loss has taught.
+        writes_sentences: Whether most parts ended as a sentence does. None in a model of format 1 or 2.
     """
 
     aspects: list[str]
@@ -30,8 +33,12 @@ class TrainingStatistics(Record):
     part_tokens: float = 0.0
     takes_requests: bool = False
     trained_probes: Sequence[str] = ()
+    writes_sentences: bool | None = None
 
-    def learn_from(self, sizes: Lengths, shows_requests: bool, probes: Collection[str]) -> None:
+    def learn_from(
+        self, examples: Sequence[Example], sizes: Lengths, shows_requests: bool, probes: Collection[str]
+    ) -> None:
+        self.writes_sentences = are_sentences(examples)
         requested = sizes.request > 0
         self.min_tokens = int(sizes.shortest_part.min())
         self.max_tokens = max(self.max_tokens, int(sizes.target.max()))

@@ -82,20 +82,21 @@ class Pipeline:
 
     def _plan(self, examples: Sequence[Example], absent: Absent) -> list[Plan]:
         """Score and select."""
-        needs_absent = self.selector or (absent == "skip" and any(example.aspects for example in examples))
-        ruled_out = self.absent(examples) if needs_absent else None
+        ruled_out = self.absent(examples) if self.selector or absent == "skip" else None
         plans = []
         for example, missing in zip(examples, ruled_out or itertools.repeat([]), strict=False):
-            request = example.aspects or ()
-            left_out = [aspect for aspect in dict.fromkeys(request) if aspect in missing and absent == "skip"]
-            plans.append(Plan(example, tuple(aspect for aspect in request if aspect not in left_out), left_out))
+            left_out = missing if absent == "skip" else []
+            plans.append(Plan(example, tuple(a for a in example.aspects or () if a not in left_out), left_out))
+            if not example.aspects and left_out and len(left_out) == len(self.aspects):
+                plans[-1].example = example.replace(aspects=tuple(left_out))  # so that all are reported as absent
         if self.selector:
             for plan, text in zip(plans, self._read(examples, ruled_out), strict=True):
                 _select(self.selector, plan, text)
         elif self.scorer and self.writer and not self.writer.chooses_aspects:
             unasked = [plan for plan in plans if not plan.example.aspects]
             for plan, presence in zip(unasked, self.detect([plan.example for plan in unasked]), strict=True):
-                plan.aspects = tuple(presence.or_best(presence.found))
+                found = [aspect for aspect in presence.found if aspect not in plan.absent]
+                plan.aspects = tuple(found or presence.best(without=plan.absent))
         return plans
 
     def _read(self, examples: Sequence[Example], ruled_out: list[list[str]] | None) -> list[ScoredText]:
@@ -111,22 +112,25 @@ class Pipeline:
         """For each input, the aspects that a sentence may be labelled with."""
         if ruled_out is None:
             return [self.aspects.names] * len(examples)
-        pairs = zip(self.detect(examples), ruled_out, strict=True)
-        return [presence.or_best([a for a in self.aspects.names if a not in missing]) for presence, missing in pairs]
+        names, pairs = self.aspects.names, zip(self.detect(examples), ruled_out, strict=True)
+        return [[a for a in names if a not in missing] or presence.best() for presence, missing in pairs]
 
 
 def _select(selector: Selector, plan: Plan, text: ScoredText) -> None:
     """Give `plan` its evidence. With no request, its aspects are those that the text has."""
     aspects: Sequence[str | None] = plan.aspects
     if not plan.example.aspects:
-        aspects = text.mentioned() if text.aspects else [None]
+        aspects = [aspect for aspect in text.mentioned() if aspect not in plan.absent] if text.aspects else [None]
     chosen = {aspect: list(selector.select(text, aspect, plan.example)) for aspect in dict.fromkeys(aspects)}
     plan.text, plan.evidence = text, {aspect: indices for aspect, indices in chosen.items() if indices}
     plan.aspects = tuple(aspect for aspect in aspects if aspect and chosen[aspect])
-    plan.absent = [aspect for aspect in dict.fromkeys(plan.example.aspects or ()) if aspect not in plan.evidence]
+    plan.absent = [*plan.absent, *(aspect for aspect, indices in chosen.items() if aspect and not indices)]
 
 
 def _completed(summary: Summary, plan: Plan) -> Summary:
     alternatives = [_completed(alternative, plan) for alternative in summary.alternatives]
-    summary = dataclasses.replace(summary, id=plan.example.id, absent=plan.absent, alternatives=alternatives)
+    absent = [aspect for aspect in dict.fromkeys(plan.example.aspects or ()) if aspect in plan.absent]
+    summary = dataclasses.replace(
+        summary, id=plan.example.id, absent=absent, alternatives=alternatives, documents=plan.example.given
+    )
     return plan.text.annotate(summary) if plan.text else summary

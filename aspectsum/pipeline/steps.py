@@ -1,7 +1,7 @@
 """The interfaces of the four steps. Subclass one, and pass it to any model as the setting of the same name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from aspectsum.data.example import Example, Part, Summary
@@ -30,10 +30,11 @@ class Presence:
         scores = dict(zip(aspects, shares, strict=True))
         return cls(scores, [aspect for aspect in aspects if scores[aspect] > 0])
 
-    def or_best(self, aspects: Sequence[str]) -> list[str]:
-        """`aspects` and the one with the highest score, so that there is at least one."""
-        best = max(self.scores.values(), default=0)
-        return [aspect for aspect, score in self.scores.items() if aspect in aspects or score == best]
+    def best(self, without: Collection[str] = ()) -> list[str]:
+        """The aspects with the highest score."""
+        scores = {aspect: score for aspect, score in self.scores.items() if aspect not in without}
+        highest = max(scores.values(), default=0)
+        return [aspect for aspect, score in scores.items() if score == highest]
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Plan:
 
     Attributes:
         aspects: In order. If there are none, the writer chooses what to write about.
-        absent: The requested aspects that are left out.
+        absent: The aspects that are not to be written, since the input does not speak of them.
         text: The scored input, if the system has a selector.
         evidence: For each aspect, the indices of the sentences that the selector chose from `text`. A system
             that knows no aspects has them under None.
@@ -57,7 +58,7 @@ class Plan:
     @property
     def is_empty(self) -> bool:
         """Whether nothing is left to write."""
-        return not self.evidence if self.text else bool(self.absent) and not self.aspects
+        return not self.evidence if self.text else bool(self.example.aspects) and not self.aspects
 
     def sentences(self, aspect: str | None) -> list[str]:
         """The evidence for `aspect`, or the whole input if the system has no selector."""

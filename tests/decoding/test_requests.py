@@ -5,14 +5,15 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aspectsum import Example, InputError, Part, PointerGenerator, Salas
+from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenerator, Salas
 from aspectsum.decoding import Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.step import Markers
+from aspectsum.networks.punctuation import without_fragment
 from aspectsum.pipeline.writers.labelling import follow_request
 from tests.searching import ours, replayed
-from tests.toys import OPINIONS, batch_of, prepared, toy_examples
+from tests.toys import OPINIONS, batch_of, prepared, quiet_trainer, toy_examples
 
 REVIEWS = ["I find it weak.", "I find it fair."]
 REQUESTS = st.lists(st.sampled_from(list(OPINIONS)), min_size=1, max_size=7)
@@ -79,6 +80,37 @@ def test_the_score_of_any_marker_or_the_end_goes_to_the_one_that_is_due():
     assert after(first, word, second, word) == pytest.approx([0.6, 0.4, 0, 0])
 
 
+def test_inside_a_sentence_a_markers_score_goes_to_its_name_and_the_part_stays_open():
+    end, room, stop, bracket, marker = range(5)
+    markers = Markers(range(4, 5), torch.tensor([[marker]]), [], stops=[stop], trailing=[bracket], names=[room])
+
+    def after(*tokens, limit=20):
+        log_probs, length = torch.tensor([[[0.1, 0.2, 0.3, 0.1, 0.3]]]).log(), torch.tensor([len(tokens)])
+        hypotheses = Hypotheses(torch.tensor([[[end, *tokens, marker]]]), length, torch.tensor([0]), length[None])
+        FollowRequest(markers, end, torch.tensor([[limit]]), 0)(log_probs, hypotheses)
+        return log_probs.exp().flatten().tolist()
+
+    assert after(marker, room) == after(marker, room, bracket) == pytest.approx([0, 0.5, 0.3, 0.1, 0])
+    assert after(marker, room, stop) == after(marker, room, stop, bracket) == pytest.approx([0.4, 0.2, 0.3, 0.1, 0])
+
+
+@pytest.mark.parametrize("ending", ["", "."], ids=["phrases", "sentences"])
+def test_a_model_closes_its_parts_as_its_references_did_even_if_it_has_no_record_of_that(bart, ending):
+    wanted = {"battery": f"It is weak{ending}", "price": f"It is fair{ending}"}
+    torch.manual_seed(0)
+    model = Salas(bart, learning_rate=1e-2, decoding={"no_repeat_ngram": 0, "max_tokens": 40})
+    quiet_trainer().fit(model, AspectDataModule([Example(REVIEWS, wanted)] * 120, val_share=0, batch_size=2))
+    assert model.statistics.writes_sentences == bool(ending)
+    model.eval().statistics.writes_sentences = None
+    assert {part.aspect: part.text for part in model.summarize(REVIEWS, list(wanted), absent="write").parts} == wanted
+    assert model.statistics.writes_sentences == bool(ending)
+
+
+def test_a_sentence_that_the_limit_cuts_off_is_dropped_unless_it_is_the_only_one():
+    texts = ["It is good. It has a", "It has a", 'It is "good."']
+    assert list(map(without_fragment, texts)) == ["It is good.", "It has a", 'It is "good."']
+
+
 def test_markers_are_exempt_from_ngram_blocking():
     log_probs, length = torch.zeros(1, 1, 4), torch.tensor([4])
     hypotheses = Hypotheses(torch.tensor([[[1, 3, 1, 2, 1, 0]]]), length, torch.tensor([0]), length[None])
@@ -106,11 +138,11 @@ def test_the_search_scores_a_prefixed_summary_as_training_does(backbone):
             step(tokens[:, t], origins, torch.tensor([t]), steps)[:, 0].gather(1, tokens[:, t + 1])
             for t in range(steps)
         ]
-    for own, row, tokens, forced in zip(
+    for stepped, row, tokens, forced in zip(
         torch.cat(scores, 1), batch.rows, rows, model(batch).target_log_probs, strict=True
     ):
         length = len(row.target)
-        torch.testing.assert_close(own[: len(tokens) - 1][-length:], forced[:length], atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(stepped[: len(tokens) - 1][-length:], forced[:length], atol=1e-4, rtol=1e-4)
 
 
 def test_following_a_request_can_be_replayed_as_a_graph(trained, monkeypatch):

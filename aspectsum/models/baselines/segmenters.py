@@ -79,8 +79,8 @@ class NaiveBayes(Segmenter):
         self.labels = labels
 
     def learn(self, examples: Sequence[Example], aspects: Aspects) -> dict[str, Any]:
-        parts = [part for e in examples for part in (e.segments if self.labels == "segments" else e.summary)]
-        if not any(part.aspect for part in parts):
+        parts = [example.segments if self.labels == "segments" else example.summary for example in examples]
+        if not any(part.aspect for group in parts for part in group):
             raise InputError("No training example has labelled 'segments'. Add some, or set labels to summaries.")
         return {"classifier": vars(Classifier.learn(parts, aspects))}
 

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -98,10 +99,18 @@ class SubwordCodec(Codec):
         lost = [sign for sign, text in zip(signs, written, strict=True) if text != sign]
         return ["the spacing around punctuation"] * (len(spaced.split()) > 1) + lost
 
+    def word_token(self, word: str) -> int:
+        tokens = self.tokenize(f" {word}")
+        return tokens[0] if len(tokens) == 1 and tokens[0] not in self.special else -1
+
+    @cached_property
+    def token_texts(self) -> dict[int, str]:
+        texts = self.tokenizer.decode_batch([[token] for token in self.text_tokens])
+        return dict(zip(self.text_tokens, texts, strict=True))
+
     def blank_tokens(self) -> list[int]:
         """The tokens that stand for white space alone."""
-        texts = self.tokenizer.decode_batch([[token] for token in self.text_tokens])
-        return [token for token, text in zip(self.text_tokens, texts, strict=True) if not text.strip()]
+        return [token for token, text in self.token_texts.items() if not text.strip()]
 
 
 class _SubwordSource(SourceText):

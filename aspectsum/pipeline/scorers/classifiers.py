@@ -1,18 +1,20 @@
 """Scorers that count words: naive Bayes and a topic model. Each is stored as JSON data."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from aspectsum.data.aspects import Aspects
-from aspectsum.data.example import Example, Part
+from aspectsum.data.example import Example, Part, join
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError
 from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.terms import content_words, count_terms
+from aspectsum.text.content import shared_words
 from aspectsum.text.sentences import sentences
 from aspectsum.text.words import split_words
 
@@ -35,11 +37,13 @@ class WordTable:
         return [self.weights[word] for word in content_words(text) if word in self.weights]
 
 
-def commonest_words(texts: Iterable[Sequence[str]]) -> list[str]:
-    counts = Counter(word for text in texts for word in text)
+def commonest_words(inputs: Sequence[Sequence[str]]) -> list[str]:
+    """Those that several inputs have, sorted: a saved model gives away neither a rare word nor the text's order."""
+    shared = shared_words(inputs)
+    counts = Counter(word for words in inputs for word in words if word in shared)
     if not counts:
-        raise InputError("The training texts hold nothing but signs and stop words: there is nothing to learn from.")
-    return [word for word, _ in counts.most_common(_MOST_WORDS)]
+        raise InputError("No two training examples share a word but stop words: there is nothing to learn from.")
+    return sorted(word for word, _ in counts.most_common(_MOST_WORDS))
 
 
 @dataclass
@@ -49,13 +53,13 @@ class Classifier(WordTable):
     bias: list[float]
 
     @classmethod
-    def learn(cls, parts: Iterable[Part], aspects: Aspects) -> Self:
-        """From the sentences of those parts that have a label."""
+    def learn(cls, examples: Sequence[Sequence[Part]], aspects: Aspects) -> Self:
+        """From the sentences of each example's labelled parts."""
         from sklearn.naive_bayes import MultinomialNB
 
-        labelled = [(text, aspects.index(p.aspect)) for p in parts if p.aspect for text in sentences(p.text)]
+        labelled = [(text, aspects.index(p.aspect)) for p in chain(*examples) if p.aspect for text in sentences(p.text)]
         texts, labels = [content_words(text) for text, _ in labelled], [label for _, label in labelled]
-        words = commonest_words(texts)
+        words = commonest_words([content_words(join(parts)) for parts in examples])
         counts = np.bincount(labels, minlength=len(aspects)) + 1  # an aspect may have no sentence
         bayes = MultinomialNB(class_prior=counts / counts.sum())
         bayes.partial_fit(count_terms(texts, words), labels, classes=range(len(aspects)))

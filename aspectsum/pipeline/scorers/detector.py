@@ -2,7 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -10,13 +12,35 @@ from aspectsum.data.example import Example
 from aspectsum.data.scored import ScoredText
 from aspectsum.networks.calibration import Calibration
 from aspectsum.networks.inputs import Documents
-from aspectsum.networks.lexicon import Lexicon
+from aspectsum.networks.lexicon import Lexicon, Match
 from aspectsum.networks.runner import Runner
 from aspectsum.pipeline.steps import Presence, Scorer, cannot_score
 
+# The thresholds below are in the units of `Match.support`. They were chosen on validation mixes of BBC articles,
+# and on news and model-written complaints given to the quickstart models.
+# Below this, the probe would only guess: it has never seen such a text.
+_LEAST_SUPPORT = 0.15
+# A sentence that supports one aspect this much more than any other is about it, whatever stands around it.
+_CLEAR_MARGIN = 0.8
+# One with this margin is judged alone, where it may have drowned: in other documents, a long one, or other topics.
+_LIKELY_MARGIN = 0.35
+_LONG_DOCUMENT = 50
+
+
+@dataclass
+class _Verdict:
+    """On one input. Each is (aspects,)."""
+
+    logits: Tensor
+    probabilities: Tensor
+    absent: Tensor
+
 
 class ProbeDetector(Scorer):
-    """Judges whole inputs, and leaves the scoring of sentences to `sentence_scorer`."""
+    """An aspect is present if the input as a whole speaks of it, or any one sentence clearly does.
+
+    It leaves the scoring of sentences to `sentence_scorer`.
+    """
 
     name = "detect"
 
@@ -25,7 +49,7 @@ class ProbeDetector(Scorer):
     ) -> None:
         self.runner, self.lexicon, self.calibration = runner, lexicon, calibration
         self.sentence_scorer, self.scores_sentences = sentence_scorer, sentence_scorer is not None
-        self._lexical: dict[Documents, Tensor] = {}
+        self._verdicts: dict[Documents, _Verdict] = {}
 
     def score(self, texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> list[ScoredText]:
         if self.sentence_scorer is None:
@@ -33,32 +57,68 @@ class ProbeDetector(Scorer):
         return self.sentence_scorer.score(texts, aspects)
 
     def detect(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[Presence]:
-        if not examples:
-            return []
-        logits, scores = self._probabilities(examples, aspects)
-        found = scores > self.calibration.threshold
-        probe_threshold = self.calibration.probe_threshold
-        by_probe = found if probe_threshold is None else logits.sigmoid() > probe_threshold
-        return [
-            Presence(dict(zip(aspects, row, strict=True)), names, {"probe": probe_names})
-            for row, names, probe_names in zip(
-                scores.tolist(), _names(aspects, found), _names(aspects, by_probe), strict=True
-            )
-        ]
+        presences, probe_threshold = [], self.calibration.probe_threshold
+        for verdict in self._judge(examples, aspects):
+            found = _names(aspects, verdict.probabilities > self.calibration.threshold)
+            by_probe = found if probe_threshold is None else _names(aspects, verdict.logits.sigmoid() > probe_threshold)
+            scores = dict(zip(aspects, verdict.probabilities.tolist(), strict=True))
+            presences.append(Presence(scores, found, {"probe": by_probe}))
+        return presences
 
     def absent(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[list[str]]:
-        _, scores = self._probabilities(examples, aspects)
-        return _names(aspects, scores < scores.new_tensor(self.calibration.absence_thresholds))
+        return [_names(aspects, verdict.absent) for verdict in self._judge(examples, aspects)]
 
-    def _probabilities(self, examples: Sequence[Example], aspects: Sequence[str]) -> tuple[Tensor, Tensor]:
-        """The probe's logits, and the probabilities from it and the lexicon. Each is (examples, aspects)."""
-        for example in examples:
-            if example.documents not in self._lexical:
-                self._lexical[example.documents] = self.lexicon.presence(example, aspects)
-        logits = self.runner.probe([example.documents for example in examples])
-        lexical = torch.stack([self._lexical[example.documents] for example in examples])
-        return logits, self.calibration.probabilities(logits, lexical)
+    def _judge(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[_Verdict]:
+        new = {e.documents: e.sentences() for e in examples if e.documents not in self._verdicts}
+        matches = [self.lexicon.match(sentences, aspects) for sentences in new.values()]
+        verdicts = self._as_wholes(list(new), matches, aspects)
+        doubts: list[tuple[_Verdict, int, str]] = []
+        for (documents, sentences), match, verdict in zip(new.items(), matches, verdicts, strict=True):
+            self._verdicts[documents] = verdict
+            may_drown = len(documents) > 1 or len(sentences) > _LONG_DOCUMENT or not _is_on_topic(match)
+            margins = _margins(match.support)
+            for aspect in verdict.absent.nonzero().flatten().tolist() if len(sentences) > 1 else ():
+                best = int(margins[:, aspect].argmax())
+                if margins[best, aspect] >= _CLEAR_MARGIN:
+                    _accept(verdict, aspect, float(match.shares[best, aspect]))
+                elif may_drown and margins[best, aspect] >= _LIKELY_MARGIN:
+                    doubts.append((verdict, aspect, sentences[best]))
+        alone = [(sentence,) for _, _, sentence in doubts]
+        second_looks = self._as_wholes(alone, [self.lexicon.match(each, aspects) for each in alone], aspects)
+        for (verdict, aspect, _), second in zip(doubts, second_looks, strict=True):
+            if not second.absent[aspect]:
+                _accept(verdict, aspect, float(second.probabilities[aspect]))
+        return [self._verdicts[example.documents] for example in examples]
+
+    def _as_wholes(self, inputs: list[Documents], matches: list[Match], aspects: Sequence[str]) -> list[_Verdict]:
+        if not inputs:
+            return []
+        logits = self.runner.probe(inputs)
+        supported = torch.from_numpy(np.stack([_supported(match) for match in matches]))
+        supported |= torch.tensor([aspect not in self.lexicon.well_known for aspect in aspects])
+        probabilities = self.calibration.probabilities(logits, torch.stack([match.presence for match in matches]))
+        absent = ~supported | (probabilities < probabilities.new_tensor(self.calibration.absence_thresholds))
+        return list(map(_Verdict, logits, probabilities * supported, absent))
 
 
-def _names(aspects: Sequence[str], chosen: Tensor) -> list[list[str]]:
-    return [list(itertools.compress(aspects, row)) for row in chosen.tolist()]
+def _is_on_topic(match: Match) -> bool:
+    return len(match.support) > 0 and match.support.max(axis=1).mean() >= _LEAST_SUPPORT
+
+
+def _supported(match: Match) -> np.ndarray:
+    """(aspects,), whether the input has any words that speak for each."""
+    return (match.support >= _LEAST_SUPPORT).any(axis=0) & _is_on_topic(match)
+
+
+def _margins(support: np.ndarray) -> np.ndarray:
+    """(sentences, aspects), by how much each aspect's support passes that of the runner-up."""
+    return support - np.partition(np.pad(support, ((0, 0), (0, 1))), -2, axis=1)[:, -2, None]
+
+
+def _accept(verdict: _Verdict, aspect: int, probability: float) -> None:
+    verdict.absent[aspect] = False
+    verdict.probabilities[aspect] = max(probability, float(verdict.probabilities[aspect]))
+
+
+def _names(aspects: Sequence[str], chosen: Tensor) -> list[str]:
+    return list(itertools.compress(aspects, chosen.tolist()))

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from aspectsum.data.example import Example, Summary
+from aspectsum.data.example import Example, Part, Summary
 from aspectsum.decoding.request import LEAST_PART
 from aspectsum.errors import InputError
 from aspectsum.networks.inputs import SequenceToWrite
+from aspectsum.networks.punctuation import without_fragment
 from aspectsum.networks.runner import Runner
 from aspectsum.pipeline.steps import Plan, Writer
 from aspectsum.pipeline.writers.labelling import follow_request, label
@@ -58,7 +59,10 @@ class NetworkWriter(Writer):
 
     def _sequences(self, plan: Plan) -> list[SequenceToWrite]:
         """With a selector, a sequence's source is the evidence for the aspects that it is about."""
-        sequences = [SequenceToWrite(plan.example.documents, request) for request in self._requests(plan.aspects)]
+        sequences = [
+            SequenceToWrite(plan.example.documents, request, absent=plan.absent)
+            for request in self._requests(plan.aspects)
+        ]
         for sequence in sequences if plan.text else ():
             evidence = (sentence for aspect in sequence.request or [None] for sentence in plan.sentences(aspect))
             sequence.documents = (" ".join(dict.fromkeys(evidence)),)
@@ -66,6 +70,8 @@ class NetworkWriter(Writer):
 
     def _joined(self, pieces: Sequence[Summary], plan: Plan) -> Summary:
         parts = [part for piece in pieces for part in piece.parts]
+        if self.runner.codec.markers and self.runner.statistics.writes_sentences:
+            parts = [Part(part.aspect, without_fragment(part.text)) for part in parts]
         if plan.aspects and not self.joint:
             parts = follow_request(parts, plan.aspects)
         return Summary(parts, score=sum(piece.score or 0 for piece in pieces))

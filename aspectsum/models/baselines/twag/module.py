@@ -63,9 +63,10 @@ class Twag(Summarizer):
         parts = [part for example in examples for part in example.summary]
         if not any(part.aspect for part in parts):
             raise InputError("TWAG's classifier learns from labelled summaries, and there are none. Label some.")
+        classifier = Classifier.learn([example.summary for example in examples], aspects)
         assets = {
             "vocabulary": Vocabulary.from_examples(examples, self.vocabulary_size, self.min_word_count).to_json(),
-            "classifier": json.dumps(vars(Classifier.learn(parts, aspects)), ensure_ascii=False),
+            "classifier": json.dumps(vars(classifier), ensure_ascii=False),
         }
         return assets, *self.build(assets, aspects)
 

@@ -1,0 +1,48 @@
+"""Where a network may close a part of a summary."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from aspectsum.data.example import Example
+from aspectsum.networks.interface import Codec
+from aspectsum.text.sentences import sentence_spans
+
+_STOP, _TRAILING = ".!?…。！？।॥۔؟։።", "\"'”’»)\\]」』）"
+_ENDS_SENTENCE = re.compile(f"[{_STOP}][{_TRAILING}\\s]*$")
+_ONLY_TRAILING = re.compile(f"\\s*[{_TRAILING}]+\\s*")
+
+
+@dataclass(frozen=True)
+class Punctuation:
+    """The tokens that tell where a sentence ends. `decoding.step.Markers` describes them."""
+
+    stops: Sequence[int]
+    trailing: Sequence[int]
+    names: Sequence[int]
+
+    @classmethod
+    def find(cls, codec: Codec, aspects: Sequence[str]) -> Self:
+        signs = {token: text for token, text in codec.token_texts.items() if not text[-1:].isalnum()}
+        return cls(
+            [token for token, text in signs.items() if ends_sentence(text)],
+            [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
+            list(map(codec.word_token, aspects)),
+        )
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_ENDS_SENTENCE.search(text[-20:]))
+
+
+def without_fragment(text: str) -> str:
+    """`text` without a last sentence that the length limit has cut off, unless that is all it has."""
+    spans = [] if ends_sentence(text) else list(sentence_spans(text))
+    return text[: spans[-2][1]] if len(spans) > 1 else text
+
+
+def are_sentences(examples: Iterable[Example]) -> bool:
+    """Whether most parts of the references end as a sentence does, and are not phrases such as "long battery life"."""
+    texts = [text for example in examples for part in example.summary for text in (part.text, *part.alternatives)]
+    return 2 * sum(map(ends_sentence, texts)) > len(texts)
