@@ -14,7 +14,7 @@ from tests.toys import prepared
 PACKAGE = Path(__file__).parents[1] / "aspectsum"
 MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in sorted(PACKAGE.rglob("*.py"))}
 LAYERS = [
-    {"devices", "errors", "local_modules", "progress", "text"},
+    {"devices", "errors", "local_modules", "progress", "samples", "text"},
     {"specs", "configs", "hub"},
     {"data", "helpers", "mechanisms"},
     {"losses", "decoding", "metrics"},

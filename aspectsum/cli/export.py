@@ -13,7 +13,7 @@ def run(command: str, arguments: Sequence[str]) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="a new or an empty one")
     options = parser.parse_args(arguments)
 
-    model = aspectsum.load(options.model, trust=options.trust, device="cpu")
+    model = aspectsum.load(options.model, trust=options.trust, device=options.device or "cpu")
     if not isinstance(model, aspectsum.Salas):
         raise InputError(
             f"transformers has no {type(model).__name__}, so only a Salas can be exported. "

@@ -1,2 +1,3 @@
-from .pages import Page as Page
 from .pages import page as page
+from .rendering import Page as Page
+from .table import overview as overview

@@ -1,48 +1,26 @@
 """One self-contained HTML page that shows a summary beside its source."""
 
-import base64
-import functools
-import hashlib
-import html
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Protocol
-
-import jinja2
 
 from aspectsum.data.example import Example, Summary
 from aspectsum.data.grounding import SourceIndex
 from aspectsum.data.scored import ScoredText
-from aspectsum.data.tables.files import PathLike
-from aspectsum.data.tables.writing import replacing
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
+from aspectsum.report.rendering import Page, aspect_style, render
 from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import whole_characters
 
-# As in page.css. They have no common factor, so 36 aspects differ in one or the other.
-_COLOURS, _LINES = 9, 4
 # A browser lays out and repaints a paragraph as a whole, so a long one is cut.
 _PARAGRAPH_SENTENCES = 50
 
 
 class Scorer(Protocol):
     def score_words(self, documents: Sequence[str]) -> ScoredText: ...
-
-
-class Page(str):
-    """The text of an HTML page. A notebook shows it in a frame."""
-
-    def save(self, path: PathLike) -> None:
-        with replacing(path) as file:
-            file.write(self)
-
-    def _repr_html_(self) -> str:
-        frame = 'title="Summary" sandbox="allow-scripts" style="width: 100%; height: 42rem; border: 0"'
-        return f'<iframe {frame} srcdoc="{html.escape(self)}"></iframe>'
 
 
 def page(
@@ -78,7 +56,8 @@ def page(
         raise InputError("The scores are those of another text. Pass score_words the same documents.")
     labels = scores.sentence_labels(scores.aspects) if scores else []
     aspects = dict.fromkeys([*(scores.aspects if scores else ()), *(part.aspect for part in parts if part.aspect)])
-    text = _template().render(
+    return render(
+        "page",
         title=title or ("Summary" if summary else "Segments"),
         summary=summary,
         parts=[(part.aspect, [_Claim.of(each, evidence) for each in sentences(part.text)]) for part in parts],
@@ -87,11 +66,10 @@ def page(
         words=sum(len(text.split()) for text in texts),
         labels=labels,
         counts=Counter(labels),
-        styles={aspect: f"c{n % _COLOURS} l{n % _LINES}" for n, aspect in enumerate(aspects)},
+        styles={aspect: aspect_style(n) for n, aspect in enumerate(aspects)},
         chart=scores and Chart.of(scores),
         note=note,
     )
-    return Page(whole_characters(text))
 
 
 @dataclass
@@ -123,15 +101,3 @@ def _documents(texts: Sequence[str], evidence: SourceIndex) -> Iterator[tuple[in
             else:
                 paragraphs[-1].append((space, index))
         yield document, paragraphs
-
-
-@functools.cache
-def _template() -> jinja2.Template:
-    """The page's policy allows its own style and script, by their hashes, and nothing else."""
-    folder = files(__package__) / "templates"
-    source, style, script = ((folder / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["sha256"] = lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-    return environment.from_string(source, {"style": style, "script": script})
