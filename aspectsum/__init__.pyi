@@ -6,6 +6,7 @@ from . import mechanisms as mechanisms
 from . import metrics as metrics
 from . import pipeline as pipeline
 from . import report as report
+from . import samples as samples
 from .data.batches.batch import Batch as Batch
 from .data.datamodule import AspectDataModule as AspectDataModule
 from .data.example import Citation as Citation

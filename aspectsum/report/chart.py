@@ -33,7 +33,7 @@ class Chart:
         xs = [0, *(edges[:-1] + edges[1:]) / 2, len(scores)]
         ys = np.pad(100 - 100 * means / (top or 1), ((1, 1), (0, 0)), mode="edge")
         curves = {
-            aspect: " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(xs, own, strict=True))
-            for aspect, own in zip(text.aspects, ys.T.tolist(), strict=True)
+            aspect: " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(xs, curve, strict=True))
+            for aspect, curve in zip(text.aspects, ys.T.tolist(), strict=True)
         }
         return cls(curves, np.cumsum([0, *map(len, text.scores)]).tolist(), top)

@@ -9,11 +9,7 @@ let lit = [];
 let visited = null;
 
 // A control is a sentence of the summary, or an aspect's name on the chart.
-function sourcesOf(control) {
-  const { sources, aspect } = control.dataset;
-  if (sources) return sources.split(" ").map(Number);
-  return sentences.flatMap((sentence, index) => (sentence.dataset.aspect === aspect ? [index] : []));
-}
+const sourcesOf = (control) => control.dataset.sources.split(" ").map(Number);
 
 function light(control) {
   const indices = control ? sourcesOf(control) : [];
@@ -42,7 +38,7 @@ function visitNext(control) {
   visit(sources[turn], `${turn + 1} of ${sources.length} · ${name}`);
 }
 
-const controls = [...document.querySelectorAll("[data-sources], button:enabled")];
+const controls = [...document.querySelectorAll("[data-sources]:not(:disabled)")];
 for (const control of controls) {
   control.addEventListener("mouseenter", () => light(control));
   control.addEventListener("mouseleave", () => light(controls.find((each) => each === document.activeElement)));
