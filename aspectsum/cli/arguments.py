@@ -1,5 +1,6 @@
 """What a command line needs before jsonargparse reads it."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -9,9 +10,12 @@ from typing import Any
 import yaml
 
 from aspectsum.configs import find_config, load_yaml, with_bases
+from aspectsum.models.evaluation import merge_metrics
+from aspectsum.specs import to_spec
 from aspectsum.storage.formats import with_current_class_paths
 
 _BY_NAME = re.compile(r"--model\.(?:init_args\.)?(losses|metrics)((?:\.[^.]+)*)")
+_SHORT_FORMS = {"--references": "--model.metrics.rouge.references"}
 
 
 def rewrite(arguments: Sequence[str], stored: dict[str, Any] | None) -> list[str]:
@@ -24,6 +28,7 @@ def rewrite(arguments: Sequence[str], stored: dict[str, Any] | None) -> list[str
     applied: set[Path] = set()
     words = _split(arguments)
     for word in words:
+        word = _SHORT_FORMS.get(word, word)
         by_name = _BY_NAME.fullmatch(word)
         if not (by_name or word in ("-c", "--config")) or (value := next(words, None)) is None:
             rewritten.append(word)
@@ -41,13 +46,27 @@ def rewrite(arguments: Sequence[str], stored: dict[str, Any] | None) -> list[str
                 inline = config != given
                 rewritten += [word, yaml.safe_dump(config, sort_keys=False) if inline else str(path)]
                 merged = _merge(merged, _by_name(config))
+    for name, default in merge_metrics({}).items():  # a default metric's settings need no class_path
+        if isinstance(metrics := merged.get("metrics"), dict) and isinstance(metrics.get(name), dict):
+            metrics[name] = _merge({"class_path": to_spec(default)["class_path"]}, metrics[name])
     return rewritten + [f"--model.{key}={json.dumps(value)}" for key, value in merged.items()]
+
+
+def top_level(arguments: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
+    """What the config files say of the settings that are needed before jsonargparse runs."""
+    found: dict[str, Any] = {}
+    for flag, value in itertools.pairwise(_split(arguments)):
+        for _, config in with_bases(find_config(value), set()) if flag in ("-c", "--config") else ():
+            found |= {name: config[name] for name in names if isinstance(config, dict) and config.get(name)}
+    return found
 
 
 def _split(arguments: Sequence[str]) -> Iterator[str]:
     for word in arguments:
         flag, equals, value = word.partition("=")
-        yield from (flag, value) if equals and (flag == "--config" or _BY_NAME.fullmatch(flag)) else (word,)
+        yield from (
+            (flag, value) if equals and (flag in ("--config", *_SHORT_FORMS) or _BY_NAME.fullmatch(flag)) else (word,)
+        )
 
 
 def _by_name(config: Any) -> dict[str, Any]:

@@ -1,10 +1,8 @@
 """`fit`, `validate`, `test` and `predict`."""
 
 import json
-import logging
 import textwrap
 import traceback
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,47 +18,39 @@ from aspectsum.storage.saved import SavedModel, require_model_folder
 from aspectsum.text.strings import printable
 from aspectsum.training.processes import is_sharded
 
-# Lightning's advice that does not apply here.
-_NOISE = (
-    "smaller than the logging interval",
-    "LeafSpec",
-    "sync_dist=True",
-    "find_unused_parameters=True",
-    "args parameter",
-    "JsonargparseDeprecationWarning",
-    "deprecated in v4",
-)
-
 
 def run(command: str, arguments: Sequence[str]) -> None:
-    for message in _NOISE:
-        warnings.filterwarnings("ignore", f"(?s).*{message}")
-    for name in ("pytorch_lightning.utilities.rank_zero", "lightning_fabric.utilities.seed"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    {"fit": _fit, "validate": _evaluate, "test": _evaluate, "predict": _predict}[command](Cli(command, arguments))
+    cli = Cli(command, arguments)
+    try:
+        {"fit": _fit, "validate": _evaluate, "test": _evaluate, "predict": _predict}[command](cli)
+    except (ValueError, RuntimeError, MisconfigurationException) as error:
+        # Lightning checks some of its settings only once it has the data. Any other error keeps its traceback.
+        if {"pytorch_lightning", "lightning_fabric"} & {
+            *Path(traceback.extract_tb(error.__traceback__)[-1].filename).parts
+        }:
+            raise InputError(" ".join(str(error).split())) from error
+        raise
 
 
 def _fit(cli: Cli) -> None:
-    destination = Path(cli.trainer.default_root_dir) / "model"
+    trainer, model = cli.trainer, cli.model
+    destination = Path(trainer.default_root_dir) / "model"
     require_model_folder(destination)
-    try:
-        cli.trainer.fit(cli.model, cli.datamodule, ckpt_path=cli.path if cli.resumes else None, weights_only=True)
-    except (ValueError, MisconfigurationException) as error:
-        # Lightning checks some of its settings only once it has the data. Any other error keeps its traceback.
-        if "pytorch_lightning" in Path(traceback.extract_tb(error.__traceback__)[-1].filename).parts:
-            raise InputError(str(error)) from error
-        raise
-    if cli.config.trainer.fast_dev_run:
+    trainer.fit(model, cli.datamodule, ckpt_path=cli.path if cli.resumes else None, weights_only=True)
+    if trainer.fast_dev_run:
         return
-    best = getattr(cli.trainer.checkpoint_callback, "best_model_path", None)
-    if not best and is_sharded(cli.trainer):
-        best = Path(str(cli.trainer.log_dir)) / "checkpoints" / "last.ckpt"
-        cli.trainer.save_checkpoint(best)
-    if not cli.trainer.is_global_zero:
+    best = cli.defaults.best and cli.defaults.best.best_model_path
+    if not best and (is_sharded(trainer) or (not trainer.optimizers and hasattr(model, "optimization"))):
+        best = cli.folder / "checkpoints" / "last.ckpt"  # the weights are split, or were in spawned processes
+        if is_sharded(trainer):
+            trainer.save_checkpoint(best, weights_only=False)
+    if not trainer.is_global_zero:
         return
+    if trainer.early_stopping_callback and trainer.early_stopping_callback.stopped_epoch:
+        print(f"Stopped early, since {trainer.early_stopping_callback.monitor} no longer improved.")
     if best:
         print(f"Best checkpoint: {best}")
-        cli.model = cli.restored(SavedModel.read(best))
+        cli.model = SavedModel.read(best).restore(type(model)(**model.init_args) if is_sharded(trainer) else model)
     cli.model.save(destination)
     print(f"Saved the model: {destination}")
     if cli.model.pipeline().writer:
@@ -81,22 +71,24 @@ def _evaluate(cli: Cli) -> None:
     logged = getattr(cli.trainer, cli.command)(cli.model, cli.datamodule, verbose=False)
     if not logged:
         raise InputError("There is no validation data. Set data.val, as in --data.val FILE.")
-    folder = Path(str(cli.trainer.log_dir))  # asking for it takes every process
     if not cli.trainer.is_global_zero:
         return
     scores = cli.model.evaluation.scores()
     values = {name.partition("/")[2]: value for name, value in logged[0].items()}
     scores |= {f"losses/{name}": value for name, value in values.items() if name not in scores}
+    print(f"\n{score_table(scores)}")
+    if cli.trainer.fast_dev_run:
+        return
     for plan, summaries in cli.model.evaluation.summaries.items():
-        write_records(folder / f"predictions.{plan}.jsonl", (summary.to_json() for summary in summaries))
-    with replacing(folder / "scores.json") as file:
+        write_records(cli.folder / f"predictions.{plan}.jsonl", (summary.to_json() for summary in summaries))
+    with replacing(cli.folder / "scores.json") as file:
         json.dump(scores, file, indent=2, ensure_ascii=False)
-    print(f"\n{score_table(scores)}\n\nPredictions and scores: {folder}")
+    print(f"\nPredictions and scores: {cli.folder}")
 
 
 def _predict(cli: Cli) -> None:
     batches: Any = cli.trainer.predict(cli.model, cli.datamodule)
-    path = Path(str(cli.trainer.log_dir)) / "predictions.jsonl"
+    path = cli.folder / "predictions.jsonl"
     if cli.trainer.is_global_zero:
         write_records(path, (summary.to_json() for batch in batches for summary in batch))
         print(f"Predictions: {path}")

@@ -4,55 +4,46 @@ import argparse
 import dataclasses
 import logging
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-import torch
 from jsonargparse.typing import PositiveInt
-from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint, ProgressBar, TQDMProgressBar
-from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
-from pytorch_lightning.loggers import CSVLogger
-from pytorch_lightning.plugins import CheckpointIO, Precision
+from pytorch_lightning import Trainer
+from pytorch_lightning.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from aspectsum.cli.arguments import rewrite
+from aspectsum.cli.arguments import rewrite, top_level
 from aspectsum.cli.options import add_trust
+from aspectsum.cli.stored import require_trusted, stored_settings
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
 from aspectsum.models.system import System
-from aspectsum.specs import from_spec, to_spec
-from aspectsum.storage.loading import allowed, unprepared
+from aspectsum.specs import to_spec
+from aspectsum.storage.loading import usable_device
 from aspectsum.storage.saved import SavedModel
-from aspectsum.training.checkpoints import (
-    BestCheckpoint,
-    LastCheckpoint,
-    RequireLogged,
-    ValidateLastStep,
-    WholeCheckpointIO,
-)
-from aspectsum.training.interrupt import SaveOnInterrupt
+from aspectsum.training.defaults import LIKELIHOOD, PATIENCE, FitOptions, TrainerDefaults, choose_epochs
 from aspectsum.training.optimization import Optimization
-from aspectsum.training.processes import is_sharded
 
 log = logging.getLogger(__name__)
 
-_TRAINER_DEFAULTS = {
-    "max_epochs": 10,
-    "devices": 1,
-    "default_root_dir": "runs",
-    "enable_model_summary": False,
-}
+_TRAINER_DEFAULTS = {"devices": 1, "default_root_dir": "runs", "enable_model_summary": False}
 _PRECEDENCE = "Settings come from the saved model, then from each --config and flag in order. The last wins."
-_LIKELIHOOD = "val/nll"
-
-
-def choose_precision(accelerator: Any) -> str:
-    """bf16-mixed on a GPU that has it, 16-mixed on an older one, and fp32 on anything else."""
-    if accelerator not in ("auto", "gpu", "cuda") or not torch.cuda.is_available():
-        return "32-true"
-    return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+_NAME_THE_MODEL = "Name the trained model with --ckpt_path: a saved folder, a checkpoint, or zero-shot."
+# Lightning's warnings that do not apply to these models, or that a user of the command line cannot act on.
+_NOISE = (
+    "smaller than the logging interval",
+    "sync_dist=True",
+    "find_unused_parameters=True",
+    "args parameter",
+    "dataloader is not resumable",
+    "across ranks is zero",
+    "`configure_optimizers` returned `None`",
+    "callbacks used to create the checkpoint",
+    "Checkpoint directory .* is not empty",
+    "SWA is currently only supported every epoch",
+)
 
 
 class Cli(LightningCLI):
@@ -60,51 +51,50 @@ class Cli(LightningCLI):
 
     Attributes:
         path: The saved folder or the checkpoint that `model` was restored from.
+        folder: Where this run's files go. It is not made yet.
     """
 
     model: System
     datamodule: AspectDataModule
 
     def __init__(self, command: str, arguments: Sequence[str]) -> None:
+        _quiet_libraries()
         self.command = command
         early = argparse.ArgumentParser(f"aspectsum {command}", add_help=False, allow_abbrev=False)
         _add_model_options(early)
-        options, rest = early.parse_known_args(arguments)
-        self.path: Path | None = options.ckpt_path
+        early.set_defaults(**top_level(arguments, ["ckpt_path", "trust"]))
+        self.options, rest = early.parse_known_args(arguments)
+        name = self.options.ckpt_path
+        self.path = Path(name) if name and name != "zero-shot" else None
+        self.stored: dict[str, Any] | None = {"model": {"class_path": "aspectsum.ZeroShot"}} if name else None
         saved = SavedModel.read(self.path) if self.path else None
         skipped: dict[str, str] = {}
-        stored = None
         if saved:
             with located(str(self.path)):
-                # jsonargparse imports any class that it is given, so it gets only what has been built here.
-                model = to_spec(unprepared(saved, options.trust, skipped))
-                data = AspectDataModule(**from_spec(allowed(saved.data, "data", options.trust, skipped), options.trust))
-            stored = {"model": model, "data": data.spec()}
-        elif command != "fit" and not any("help" in word or word == "-h" for word in rest):
-            raise InputError("Name the trained model with --ckpt_path: a saved folder or a checkpoint.")
+                self.stored = stored_settings(saved, self.options.trust, skipped)
+        elif command != "fit" and not (name or any(re.match(r"-[ch]$|--(model|config|.*help)", w) for w in rest)):
+            raise InputError(_NAME_THE_MODEL)
         super().__init__(
             System,
             AspectDataModule,
             subclass_mode_model=True,
+            save_config_callback=_SaveConfig,
             trainer_defaults=_TRAINER_DEFAULTS,
             seed_everything_default=0,
             parser_class=_Parser,
             parser_kwargs={"prog": f"aspectsum {command}", "description": _PRECEDENCE},
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
-            args=rewrite(rest, stored),
+            args=rewrite(rest, self.stored),
             run=False,
         )
         if saved:
             with located(str(self.path)):
                 self._report_skipped(skipped)
-                self.model.restore(saved)
+                saved.restore(self.model)
                 self._require_unchanged(saved)
-
-    def restored(self, saved: SavedModel) -> System:
-        """The model with the weights of `saved`. FSDP has taken the trained one apart, so that is made anew."""
-        model = type(self.model)(**self.model.init_args) if is_sharded(self.trainer) else self.model
-        return model.restore(saved)
+        elif command != "fit" and not self.model.is_prepared:
+            raise InputError(_NAME_THE_MODEL)
 
     @property
     def resumes(self) -> bool:
@@ -135,18 +125,32 @@ class Cli(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         _add_model_options(parser)
+        parser.add_argument("--device", type=str | None, help="cpu, cuda, cuda:1 or mps; by default a GPU, if any")
+        if self.command in ("test", "validate"):  # `rewrite` takes it, and this is for --help
+            parser.add_argument("--references", choices=["best", "mean"], help="how ROUGE takes several references")
         if self.command == "fit":
-            parser.add_argument("--monitor", default=_LIKELIHOOD, help="the logged value that picks the best model")
+            parser.add_argument("--monitor", default=LIKELIHOOD, help="the logged value that picks the best model")
             parser.add_argument("--mode", choices=["min", "max"], help="which way another --monitor is better")
             parser.add_argument(
-                "--patience",
-                type=int | None,
-                default=3,
-                help="stop after this many validations without a gain",
+                "--patience", type=int | None, default=PATIENCE, help="stop after this many validations without a gain"
             )
             parser.add_argument(
                 "--checkpoint_steps", type=PositiveInt, default=1000, help="within an epoch, write last.ckpt this often"
             )
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        if self.path and self.stored:
+            with located(str(self.path)):
+                require_trusted(parser, self.stored, self.options.trust)
+        super().parse_arguments(parser, args)
+        self.config.ckpt_path, self.config.trust = self.options.ckpt_path, self.options.trust
+        trainer = self.config.trainer
+        if self.config.device not in (None, "auto"):
+            device = usable_device(self.config.device)
+            trainer.accelerator = device.type
+            trainer.devices = [device.index] if device.type == "cuda" and device.index is not None else trainer.devices
+        if self.command == "fit" and trainer.max_epochs is None:
+            trainer.max_epochs = choose_epochs(trainer)
 
     def instantiate_classes(self) -> None:
         try:
@@ -155,35 +159,26 @@ class Cli(LightningCLI):
             raise InputError(_condense(str(error))) from error
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
-        settings = self.config_init.trainer
-        callbacks, plugins = _as_list(settings.callbacks), _as_list(settings.plugins)
+        config, fit = self.config, None
         if self.command == "fit":
-            callbacks += self._fit_callbacks(callbacks)
-        if settings.enable_progress_bar is not False and not _has(callbacks, ProgressBar):
-            callbacks.append(TQDMProgressBar())
-        if not _has(plugins, CheckpointIO):
-            plugins.append(WholeCheckpointIO())
-        if settings.logger in (None, True):
-            kwargs["logger"] = CSVLogger(settings.default_root_dir, name=self.command)
-        if settings.precision is None and not _has(plugins, Precision):
-            kwargs["precision"] = choose_precision(settings.accelerator)
-        return super().instantiate_trainer(callbacks=callbacks, plugins=plugins, **kwargs)
+            has_validation = bool(self.datamodule.examples("val"))
+            fit = FitOptions(config.monitor, config.mode, config.patience, config.checkpoint_steps, has_validation)
+        self.defaults = TrainerDefaults(self.command, self.config_init.trainer, self.model, fit)
+        self.folder = self.defaults.folder
+        self.save_config_kwargs = {"folder": self.folder}
+        return super().instantiate_trainer(**self.defaults.arguments | kwargs)
 
-    def _fit_callbacks(self, given: list[Callback]) -> list[Callback]:
-        monitor, trainer = self.config.monitor, self.config.trainer
-        if monitor != _LIKELIHOOD and self.config.mode is None:
-            raise InputError(f"Say which way {monitor} is better, with --mode min or --mode max.")
-        watched: dict[str, Any] = {"monitor": monitor, "mode": self.config.mode or "min"}
-        validated = bool(self.datamodule.examples("val")) and trainer.limit_val_batches != 0
-        callbacks: list[Callback] = [RequireLogged(monitor), ValidateLastStep()] if validated else []
-        if validated and self.config.patience is not None:
-            callbacks.append(EarlyStopping(patience=self.config.patience, check_on_train_epoch_end=False, **watched))
-        if trainer.enable_checkpointing is not False and not _has(given, ModelCheckpoint):
-            if validated:
-                callbacks.append(BestCheckpoint(filename="best", enable_version_counter=False, **watched))
-            last = LastCheckpoint(self.config.checkpoint_steps)
-            callbacks += [last, SaveOnInterrupt(last)]
-        return callbacks
+
+class _SaveConfig(SaveConfigCallback):
+    """Writes config.yaml into the run's folder, whichever logger there is."""
+
+    def __init__(self, parser: LightningArgumentParser, config: Any, folder: Path) -> None:
+        super().__init__(parser, config, save_to_log_dir=False)
+        self.path = folder / self.config_filename
+
+    def save_config(self, *arguments: Any) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_text(self.parser.dump(self.config, skip_none=False), "utf-8")
 
 
 class _Parser(LightningArgumentParser):
@@ -194,8 +189,7 @@ class _Parser(LightningArgumentParser):
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ckpt_path",
-        type=Path,
-        help="a saved folder or a checkpoint. `fit` resumes a checkpoint, and starts anew from a folder's weights",
+        help="a saved folder, a checkpoint or zero-shot. `fit` resumes a checkpoint, and starts anew from a folder",
     )
     add_trust(parser)
 
@@ -207,9 +201,15 @@ def _condense(message: str) -> str:
     return " ".join(line for line in lines if line and not re.match(noise, line))[:600]
 
 
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list) else [value] if value else []
-
-
-def _has(items: list[Any], kind: type) -> bool:
-    return any(isinstance(item, kind) for item in items)
+def _quiet_libraries() -> None:
+    """Keep their real warnings, and the reports that a user has asked for, such as a profiler's."""
+    for message in _NOISE:
+        warnings.filterwarnings("ignore", f"(?s).*{message}")
+    for category in (DeprecationWarning, FutureWarning):
+        warnings.filterwarnings("ignore", category=category)
+    warnings.filterwarnings("ignore", "(?s).*(JsonargparseDeprecationWarning|deprecated in v4)")
+    warnings.formatwarning = lambda message, *arguments, **keywords: f"Warning: {message}\n"
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    for name in ("callbacks", "profilers", "tuner"):
+        logging.getLogger(f"pytorch_lightning.{name}").setLevel(logging.INFO)

@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, TypeVar, cast
 
 import torch
-from pytorch_lightning import LightningDataModule
+from pytorch_lightning import LightningDataModule, Trainer
+from pytorch_lightning.callbacks import GradientAccumulationScheduler
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch
@@ -26,6 +27,7 @@ from aspectsum.specs import Configurable, to_spec
 
 log = logging.getLogger(__name__)
 
+C = TypeVar("C")
 Split = Literal["train", "val", "test", "predict"]
 
 # Evaluation hands the model this many examples at a time, in input order. The model batches them by length.
@@ -80,15 +82,11 @@ class AspectDataModule(Configurable, LightningDataModule):
             split: as_storable(source) for split, source in given.items() if source is not None
         }
         self._storable = {split: s for split, s in self.sources.items() if _can_be_stored(s)}
-        if (
-            val is None
-            and val_share
-            and isinstance(train, Corpus)
-            and (held := train.validation(val_share)) is not None
-        ):
-            self.sources["val"] = held
+        if val is None and val_share and isinstance(train, Corpus):
+            held = train.validation(val_share)
+            self.sources |= {} if held is None else {"val": held}
         self.columns, self.encoding, self.in_memory_mb = columns, encoding, in_memory_mb
-        self.batch_size = batch_size
+        self._given_batch_size, self._chosen_batch_size = batch_size, float(_USUAL_BATCH_SIZE)
         self.max_tokens = max_tokens
         # With a `val` that is not stored, a later `validate` must not fall back on what was trained on.
         self.val_share = val_share if val is None else 0.0
@@ -99,8 +97,18 @@ class AspectDataModule(Configurable, LightningDataModule):
         self._examples: dict[Split, Sequence[Example]] = {}
         self._metadata: dict[Split, Sequence[ExampleMetadata]] = {}
         self._encoded: dict[Split, tuple[str, Targets]] = {}
+        self._fresh: tuple[int, Targets] | None = None
         self._position: tuple[int, Epoch] | None = None
         self._resumed: dict[str, Any] = {}
+
+    @property
+    def batch_size(self) -> int:
+        """As it was given or, once `fit` has started, as it was chosen."""
+        return self._given_batch_size or math.ceil(self._chosen_batch_size)
+
+    @batch_size.setter
+    def batch_size(self, size: int | None) -> None:
+        self._given_batch_size = size
 
     def examples(self, split: Split) -> Sequence[Example]:
         """The examples of a split, read once. Only `predict` keeps those that have no summary."""
@@ -150,60 +158,71 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def spec(self) -> dict[str, Any]:
         """The settings to store with a model. Examples that were given in memory are not among them."""
-        settings = (
-            "columns",
-            "encoding",
-            "batch_size",
-            "max_tokens",
-            "val_share",
-            "test_sample",
-            "split_seed",
-            "in_memory_mb",
-        )
-        return to_spec(self._storable | {name: getattr(self, name) for name in settings})
+        names = "columns", "encoding", "max_tokens", "val_share", "test_sample", "split_seed", "in_memory_mb"
+        settings = {name: getattr(self, name) for name in names} | {"batch_size": self._given_batch_size}
+        return to_spec(self._storable | settings)
 
     def setup(self, stage: str) -> None:
-        if self.trainer is not None and stage == "fit":
-            # An epoch's batches are planned when its loader is made.
-            self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
-            # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
-            self.seed = self.trainer.strategy.broadcast(torch.initial_seed())
-            self._position, self._resumed = None, {}
+        if (trainer := self.trainer) is None:
+            return
+        self.save_hyperparameters({"data": self.spec()})
+        if stage != "fit":
+            return
+        # An epoch's batches are planned when its loader is made.
+        trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
+        # The run's seed, not the generator's state: nothing else that draws numbers changes the order.
+        self.seed = trainer.strategy.broadcast(torch.initial_seed())
+        self._position, self._resumed, self._fresh = None, {}, None
+        # Callbacks copy or freeze the network in their `setup`, which comes after this one and before the model's.
+        cast(Any, trainer.lightning_module).before_fit(self)
+        if self._has_network():
+            # A small set's batches are divided among the devices, so that several train as one does.
+            rows = len(self.encoded("train", self._encoder()).items)
+            self._chosen_batch_size = min(_USUAL_BATCH_SIZE, max(1, rows // _FEWEST_BATCHES) / trainer.world_size)
 
     def state_dict(self) -> dict[str, Any]:
         """Where training stands, for a checkpoint."""
         if self._position is None:
             return {}
         epoch, batches = self._position
-        return {"seed": str(self.seed), "epoch": epoch, "batches": batches.done, "batch_size": self._batch_size()}
+        return {"seed": str(self.seed), "epoch": epoch, "batches": batches.done, "batch_size": self._batch_share()}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict:
             self.seed, self._resumed = int(state_dict["seed"]), state_dict
-            if self.trainer is not None and self._position is not None:  # FSDP restores after the loader is made
-                self.trainer.fit_loop._combined_loader = None
+            self._chosen_batch_size = state_dict.get("batch_size", _USUAL_BATCH_SIZE)  # formats 1 and 2 lack it
+
+    def plan(self, epoch: int) -> Epoch:
+        """The training batches of an epoch, on this process."""
+        assert self.trainer is not None
+        accumulation = self.accumulation(epoch)
+        if self.trainer.overfit_batches:
+            epoch = 0
+        return self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", self._batch_share(), accumulation)
+
+    def accumulation(self, epoch: int) -> int:
+        """The batches of each optimizer step. Lightning's scheduler sets that only after the loader has been made."""
+        assert self.trainer is not None
+        for scheduler in callbacks_of(self.trainer, GradientAccumulationScheduler):
+            return scheduler.get_accumulate_grad_batches(epoch)
+        return self.trainer.accumulate_grad_batches
 
     def train_dataloader(self) -> Epoch:
         assert self.trainer is not None
-        epoch, accumulation = self.trainer.current_epoch, self.trainer.accumulate_grad_batches
-        batches = self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", self._batch_size(), accumulation)
-        if self._position is None:
-            together = round(self._batch_size() * batches.ways)
-            chosen = "" if self.batch_size else "; data.batch_size changes that"
-            log.info(f"{'Steps:':14}{len(batches.steps):,} in an epoch, each of up to {together} examples{chosen}")
+        epoch = self.trainer.current_epoch
+        batches = self.plan(epoch)
         if self._resumed.get("epoch") == epoch:
             batches.start = batches.done = self._resumed["batches"]
         self._position = epoch, batches
         return batches
 
     def val_dataloader(self) -> "Epoch | Chunks | list[Epoch]":
-        assert self.trainer is not None
         if not self.examples("val"):
             return []
-        if not hasattr(self.trainer.lightning_module, "example_encoder"):  # a system without a network
+        if not self._has_network():
             return self.chunks("val")
         targets = self.encoded("val", self._encoder())
-        return self._epoch(targets, str(self.split_seed), self.batch_size or _USUAL_BATCH_SIZE, accumulation=1)
+        return self._epoch(targets, str(self.split_seed), self._given_batch_size or _USUAL_BATCH_SIZE, accumulation=1)
 
     def test_dataloader(self) -> "Chunks":
         return self.chunks("test")
@@ -237,6 +256,9 @@ class AspectDataModule(Configurable, LightningDataModule):
                 return StoredExamples.open(files, to_spec(corpus), iter_source(corpus))
         return read_source(source, columns=self.columns, encoding=self.encoding)
 
+    def _has_network(self) -> bool:
+        return self.trainer is not None and hasattr(self.trainer.lightning_module, "example_encoder")
+
     def _encoder(self) -> Encoder:
         assert self.trainer is not None
         return cast(Encoder, self.trainer.lightning_module.example_encoder)
@@ -246,22 +268,17 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def _training_targets(self, epoch: int) -> Targets:
         source = self.sources.get("train")
-        if isinstance(source, Corpus) and (fresh := source.for_epoch(epoch)) is not source:
+        if not isinstance(source, Corpus) or (fresh := source.for_epoch(epoch)) is source:
+            return self.encoded("train", self._encoder())
+        if self._fresh is None or self._fresh[0] != epoch:
             held = {example.documents for example in self.metadata("val")}
-            return _encode(
-                [e for e in read_source(fresh) if e.summary and metadata_of(e).documents not in held], self._encoder()
-            )
-        return self.encoded("train", self._encoder())
+            examples = [e for e in read_source(fresh) if e.summary and metadata_of(e).documents not in held]
+            self._fresh = epoch, _encode(examples, self._encoder())
+        return self._fresh[1]
 
-    def _batch_size(self) -> float:
-        """For training. A small set's batches are divided among the devices, so that several train as one does."""
-        assert self.trainer is not None
-        if self.batch_size:
-            return self.batch_size
-        if self._resumed:
-            return self._resumed.get("batch_size", _USUAL_BATCH_SIZE)  # formats 1 and 2 lack it
-        rows = len(self.encoded("train", self._encoder()).items)
-        return min(_USUAL_BATCH_SIZE, max(1, rows // _FEWEST_BATCHES) / self.trainer.world_size)
+    def _batch_share(self) -> float:
+        """One device's examples in a training batch. It is a fraction where several devices share a few."""
+        return self._given_batch_size or self._chosen_batch_size
 
     def _epoch(self, targets: Targets, seed: str, batch_size: float, accumulation: int) -> Epoch:
         assert self.trainer is not None
@@ -288,6 +305,10 @@ class Chunks:
     def __iter__(self) -> Iterator[list[Example]]:
         examples = iter(self.examples)
         return (list(itertools.islice(examples, self.size)) for _ in range(len(self)))
+
+
+def callbacks_of(trainer: Trainer, *kinds: type[C]) -> list[C]:
+    return [callback for callback in cast(Any, trainer).callbacks if isinstance(callback, kinds)]
 
 
 def _encode(examples: Sequence[Example], encoder: Encoder) -> Targets:

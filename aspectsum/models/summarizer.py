@@ -1,14 +1,19 @@
 """What the model families have in common."""
 
-import contextlib
 import dataclasses
 import logging
-import random
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, get_args
 
 import torch
+from pytorch_lightning.callbacks import (
+    BaseFinetuning,
+    BatchSizeFinder,
+    LearningRateFinder,
+    StochasticWeightAveraging,
+    WeightAveraging,
+)
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
@@ -16,7 +21,7 @@ from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch, collate
-from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.datamodule import AspectDataModule, callbacks_of
 from aspectsum.data.example import Example, ViewName
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
@@ -40,17 +45,26 @@ from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
 from aspectsum.storage.saved import SavedModel
-from aspectsum.storage.weights import assign_weights
+from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.data_report import data_report
-from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles
-from aspectsum.training.processes import gather, is_sharded, named_parameters, require_whole_weights
+from aspectsum.training.optimization import (
+    Optimization,
+    OptimizerName,
+    ParameterRoles,
+    Schedule,
+    freeze,
+    frozen_names,
+    planned_steps,
+)
+from aspectsum.training.processes import is_sharded, named_parameters, require_whole_weights
 from aspectsum.training.samples import log_samples
+from aspectsum.training.steps import plain_precision, require_finite, seeded
+from aspectsum.training.validation import Validation, calibrate, to_calibrate_on
 
 log = logging.getLogger(__name__)
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
-_MOST_CALIBRATED = 2000
 # Under squared error, an output beyond this has all but stopped learning.
 _SATURATED_LOGIT = 5.0
 
@@ -158,13 +172,20 @@ class Summarizer(System):
     def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
         """The codec and the network of a saved model, offline. The weights are assigned afterwards."""
 
+    def overflows_in_fp16(self) -> bool:
+        """Whether the network gives NaN in fp16, so that no default may choose that."""
+        return False
+
     # What the base class asks for
 
-    def default_pipeline(self, **decoding: Any) -> Pipeline:
+    def _runner(self, **decoding: Any) -> Runner:
         if unknown := decoding.keys() - vars(self.decoding).keys():
             raise InputError(f"{min(unknown)!r} is not a decoding setting. They are: {', '.join(vars(self.decoding))}.")
         settings = dataclasses.replace(self.decoding, **decoding)
-        runner = Runner(self.network, self._copy_network, self.probes, self.example_encoder, self.statistics, settings)
+        return Runner(self.network, self._copy_network, self.probes, self.example_encoder, self.statistics, settings)
+
+    def default_pipeline(self, **decoding: Any) -> Pipeline:
+        runner = self._runner(**decoding)
         pipeline = Pipeline(
             self.example_encoder.aspects, self.default_scorer(runner), None, NetworkWriter(runner), cuts=runner.cuts
         )
@@ -173,13 +194,12 @@ class Summarizer(System):
         return pipeline
 
     def default_scorer(self, runner: Runner) -> Scorer | None:
-        has_probe = "document" in self.statistics.trained_probes
         scorer: Scorer | None = None
         if self.network.scores_words == "probe":
-            scorer = ProbeScorer(runner, self.topics) if has_probe else None
+            scorer = ProbeScorer(runner, self.topics) if self._has_probe else None
         elif self.network.scores_words and self.aspects:
             scorer = MechanismScorer(runner)
-        return ProbeDetector(runner, self.topics, self.calibration, scorer) if has_probe else scorer
+        return ProbeDetector(runner, self.topics, self.calibration, scorer) if self._has_probe else scorer
 
     def aspect_prior(self) -> Tensor:
         return self.probes.prior.cpu().float()
@@ -188,10 +208,7 @@ class Summarizer(System):
         return to_spec(self.calibration)
 
     def _copy_network(self, precision: Precision) -> Network:
-        copy = self.inference_copy.get(self.network, precision)
-        if self.training:  # a fused optimizer changes the weights without a trace that the cache could see
-            self.inference_copy.clear()
-        return copy
+        return self.inference_copy.get(self.network, precision)
 
     def prepare(self, data: AspectDataModule) -> Self:
         """Check the data and the losses, and make the network if there is none yet. `fit` calls this."""
@@ -224,6 +241,7 @@ class Summarizer(System):
     def restore(self, saved: SavedModel) -> Self:
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
         statistics = TrainingStatistics(**saved.statistics)
+        frozen = frozen_names(self)
         with torch.random.fork_rng(devices=[]):
             try:
                 built = self.build(saved.assets, Aspects(statistics.aspects))
@@ -233,7 +251,9 @@ class Summarizer(System):
         # A loss may have been added or removed since, so the losses' parameters are matched by name.
         current = {name: value for name, value in self.state_dict().items() if name.startswith("losses.")}
         stored = {name: w for name, w in saved.weights.items() if name in current or not name.startswith("losses.")}
+        frozen += frozen_names(self)  # some backbones fix their positions
         assign_weights(self, current | stored)
+        freeze(self, frozen)
         self.data_spec, self.calibration = saved.data, Calibration(**saved.calibration)
         return self
 
@@ -258,15 +278,39 @@ class Summarizer(System):
 
     # The Trainer's commands
 
+    @property
+    def learning_rate(self) -> float:
+        """The network's peak rate. Lightning's learning rate finder sets it, also as a run starts."""
+        return self.optimization.learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        self.optimization = dataclasses.replace(self.optimization, learning_rate=rate)
+        if "learning_rate" in self.init_args:
+            self.init_args["learning_rate"] = rate
+        self._record_hparams({"learning_rate": rate})
+        for optimizer in self._trainer.optimizers if self._trainer else ():
+            for group in optimizer.param_groups[:2]:  # the network's matrices and vectors
+                group["initial_lr"] = rate
+
+    def before_fit(self, data: AspectDataModule) -> None:
+        if self.decode_validation:
+            require_whole_weights(self.trainer, "decode_validation")
+        super().before_fit(data)
+
     def setup(self, stage: str) -> None:
         super().setup(stage)
+        self._has_finder = bool(callbacks_of(self.trainer, LearningRateFinder, BatchSizeFinder))
+        self._validated_step = self.trainer.global_step
         if isinstance(strategy := self.trainer.strategy, DDPStrategy):
-            # A probe with no loss, or an aspect's own weights, may get no gradient.
+            # A probe with no loss may get no gradient. Lightning takes this only in the strategy's constructor.
             strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
+        if is_sharded(self.trainer):
+            self.strict_loading = False  # FSDP loads a checkpoint before any hook could bring it to today's format
         if stage == "fit":
-            log.info(f"Losses: {self.losses}")
-            if self.decode_validation:
-                require_whole_weights(self.trainer, "decode_validation")
+            sizes = list(map(len, self._data().plan(0).steps))
+            log.info(f"{'Steps:':14}{len(sizes):,} in an epoch, of up to {max(sizes)} targets each (data.batch_size)")
+            log.info(f"{'Losses:':14}{self.losses}")
 
     def forward(self, batch: Batch) -> ModelOutput:
         with self.network.kernels(self.device):
@@ -305,12 +349,34 @@ class Summarizer(System):
             self._log(name, value, batch.counts[self.losses.active[name].mean_over] * (not batch.filler))
         return self.losses.share_of_step(values, batch)
 
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
+        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
+        # A fine-tuning callback adds the weights that it unfreezes.
+        parameters = self.roles.of(self, with_frozen=not callbacks_of(self.trainer, BaseFinetuning))
+        optimizer = self.optimization.make_optimizer(parameters, fused)
+        schedule = Schedule(optimizer, self.optimization, planned_steps(self.trainer, self._data()))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(
+        self, optimizer: Optimizer, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
+    ) -> None:
+        self.optimization.clip(self.trainer, gradient_clip_val, gradient_clip_algorithm)
+
+    def on_train_start(self) -> None:
+        """A checkpoint or a tuner may have changed the run since the optimizer was made."""
+        trainer, data = self.trainer, self._data()
+        trainer.accumulate_grad_batches = data.accumulation(self.current_epoch)  # no scheduler sets it in mid-epoch
+        for config in trainer.lr_scheduler_configs:
+            if isinstance(config.scheduler, Schedule):
+                config.scheduler.replan(planned_steps(trainer, data))
+
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
-        with self._seeded(index):
+        with seeded(self.trainer, self._data().seed, index):
             loss = self.compute_loss(self(batch), batch)
-        if index % _FINITE_CHECK_INTERVAL == 0:
-            self._require_finite(loss, "The loss")
+        if index % _FINITE_CHECK_INTERVAL == 0 and not self._is_trial():
+            require_finite(loss, "The loss", self.trainer)
         # Lightning divides by the first, and DDP by the second.
         loss = loss * (0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size)
         self._log("loss", loss, len(batch) * (not batch.filler))
@@ -318,114 +384,112 @@ class Summarizer(System):
             self.trainer.progress_bar_metrics["train/loss"] = loss.item()
         return loss
 
-    @contextlib.contextmanager
-    def _seeded(self, index: int) -> Iterator[None]:
-        """Dropout follows from the seed, the batch and the rank alone, so a resumed run draws what it would have."""
-        seed = random.Random(f"{self._data().seed} {self.current_epoch} {index} {self.global_rank}").getrandbits(63)
-        gpus = [self.device] if self.device.type == "cuda" else []
-        with torch.random.fork_rng(gpus):
-            torch.default_generator.manual_seed(seed)
-            if gpus:
-                torch.cuda.manual_seed(seed)
-            yield
+    def on_train_end(self) -> None:
+        """Calibrate the final weights, unless they are those that the last validation saw."""
+        trainer = self.trainer
+        averaged = callbacks_of(trainer, WeightAveraging, StochasticWeightAveraging)
+        changed = averaged or self._validated_step != self.global_step
+        if not (changed and trainer.enable_validation and self._has_probe) or is_sharded(trainer) or self._is_trial():
+            return
+        if examples := to_calibrate_on(self._data().examples("val")):
+            self._calibrate(examples, self._runner(precision="auto").probe([e.documents for e in examples]))
 
     def on_validation_start(self) -> None:
         self._require_prepared()
-        self._sums: dict[str, list[tuple[Tensor, int]]] = {}
-        self._probed: dict[int, Tensor] = {}
+        self._validation = Validation(self.trainer)
 
     def validation_step(self, batch: Batch) -> None:
         output = self(batch)
         self.compute_loss(output, batch)
-        if batch.filler:
-            return
-        tokens = batch.counts["tokens"]
-        # Apart from the losses, so that no change to them changes which checkpoint is the best.
-        self._log("nll", -output.target_log_probs.sum() / tokens, tokens)
-        if "document" in self.statistics.trained_probes:
-            self._probed |= zip((row.key for row in batch.rows), output.document_logits, strict=True)
+        if not batch.filler:
+            tokens = batch.counts["tokens"]
+            # Apart from the losses, so that no change to them changes which checkpoint is the best.
+            self._log("nll", -output.target_log_probs.float().sum() / tokens, tokens)
+            self._validation.add_examples(batch, output.document_logits if self._has_probe else None)
+        self._validation.batches_left -= 1
+        if not self._validation.batches_left:  # by `on_validation_epoch_end`, averaged weights are swapped out again
+            self._finish_validation()
 
     def on_validation_epoch_end(self) -> None:
-        self._log_validation()
-        if self.trainer.state.fn != "fit" or (self.decode_validation and not self.trainer.sanity_checking):
-            self.score_validation()
-        trainer = self.trainer
-        fitting = trainer.state.fn == "fit" and not trainer.sanity_checking
-        if fitting and trainer.loggers and trainer.is_global_zero and not is_sharded(trainer):
-            examples = self._data().examples("val")[: self.validation_samples]
-            unasked = [example.replace(aspects=None) for example in examples]
-            log_samples(trainer, examples, self.pipeline(precision="auto").summarize(unasked, "write"))
+        if self._validation.batches_left:  # it was cut short
+            self._finish_validation()
 
-    def _log_validation(self) -> None:
-        """The means are exact, and the same on every process."""
-        sums = {name: (sum(float(v) * n for v, n in own), sum(n for _, n in own)) for name, own in self._sums.items()}
-        gathered = gather((sums, {key: logits.tolist() for key, logits in self._probed.items()}), self.trainer)
-        for name in dict.fromkeys(name for own, _ in gathered for name in own):
-            total, count = map(sum, zip(*(own[name] for own, _ in gathered if name in own), strict=True))
-            self.log(f"val/{name}", total / count, prog_bar=name == "nll")
-        probed = {key: logits for _, own in gathered for key, logits in own.items()}
-        if probed and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
-            self._calibrate(probed)
-
-    def _calibrate(self, probed: Mapping[int, list[float]]) -> None:
-        """From the probe's logits for the validation examples."""
-        held_out = self._data().examples("val")
-        aspects, chosen = Aspects(self.aspects), held_out[:: 1 + len(held_out) // _MOST_CALIBRATED]
-        examples = [aspects.respell(example) for example in chosen if example.plan and key_of(example) in probed]
-        if not examples:
+    def _finish_validation(self) -> None:
+        trainer, held_out = self.trainer, self._data().examples("val")
+        if trainer.sanity_checking:
             return
-        logits = torch.tensor([probed[key_of(example)] for example in examples])
-        lexical = torch.stack([self.topics.presence(example, aspects.names) for example in examples])
-        present, known = aspect_labels(examples, aspects, self.omitted_aspects)
-        self.calibration = Calibration.fit(logits, lexical, present, known, self.probes.prior)
-        self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()))
+        fitting = trainer.state.fn == "fit"
+        with plain_precision(self.device):
+            for name, mean in self._validation.means().items():
+                self.log(f"val/{name}", mean, prog_bar=name == "nll", batch_size=1)
+            seen = self._validation.logits()
+            if fitting and self._has_probe and (chosen := [e for e in to_calibrate_on(held_out) if key_of(e) in seen]):
+                logits = torch.tensor([seen[key_of(example)] for example in chosen])
+                self._calibrate(chosen, logits)
+                self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()), batch_size=1)
+            if self.decode_validation or not fitting:
+                self.evaluation = self._new_evaluation()
+                for chunk in self._data().chunks("val"):
+                    self.evaluation.update(self.pipeline(), [example for example in chunk if key_of(example) in seen])
+                self._log_scores("val")
+            if fitting and trainer.loggers and trainer.is_global_zero and not (is_sharded(trainer) or self._is_trial()):
+                examples = held_out[: self.validation_samples]
+                unasked = [example.replace(aspects=None) for example in examples]
+                log_samples(trainer, examples, self.pipeline(precision="auto").summarize(unasked, "write"))
+        self._validated_step = self.global_step
 
-    def configure_optimizers(self) -> OptimizerLRScheduler:
-        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
-        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
-        optimizer = self.optimization.make_optimizer(self.roles.of(self), fused)
-        steps = self.trainer.estimated_stepping_batches
-        schedule = self.optimization.make_schedule(optimizer, steps if steps > 0 else float("inf"))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-    def configure_gradient_clipping(
-        self,
-        optimizer: Optimizer,
-        gradient_clip_val: float | None = None,
-        gradient_clip_algorithm: str | None = None,
-    ) -> None:
-        """Lightning's own clipping refuses a fused optimizer under mixed precision, and a norm under FSDP."""
-        limit = self.optimization.max_grad_norm if gradient_clip_val is None else gradient_clip_val
-        if limit and gradient_clip_algorithm == "value":
-            torch.nn.utils.clip_grad_value_(self.parameters(), limit)
-        elif limit and is_sharded(self.trainer):
-            sharded: Any = self.trainer.model
-            sharded.clip_grad_norm_(limit)
-        elif limit:
-            torch.nn.utils.clip_grad_norm_(self.parameters(), limit)
+    def _calibrate(self, examples: Sequence[Example], logits: Tensor) -> None:
+        self.calibration = calibrate(examples, logits, self.example_encoder, self.topics, self.probes.prior)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self._require_finite(torch.stack([weight.detach().float().sum() for weight in self.parameters()]), "A weight")
+        sums = torch.stack([weight.detach().float().sum() for weight in self.parameters()])
+        require_finite(sums, "A weight", self.trainer)
         super().on_save_checkpoint(checkpoint)
-        if is_sharded(self.trainer) and (state := checkpoint["state_dict"]):  # FSDP gives tied weights a copy each
+        checkpoint["frozen"] = frozen_names(self)
+        state = checkpoint["state_dict"]
+        if not is_sharded(self.trainer):
+            checkpoint["state_dict"] = plain_state_dict(self, state)
+            if checkpoint["state_dict"].keys() != state.keys():  # for a run with adapters to resume from
+                checkpoint["unmerged_state_dict"] = state
+        elif state:  # FSDP gives tied weights a copy each
             first: dict[Tensor, str] = {}
             state.update({name: state[first.setdefault(weight, name)] for name, weight in named_parameters(self)})
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if not (self._trainer and is_sharded(self.trainer)):  # FSDP has loaded its shards by now
+        if self._trainer and is_sharded(self.trainer):  # FSDP has loaded its shards, and taken them out of `checkpoint`
+            saved = SavedModel.read(str(self.trainer.ckpt_path))
+            self._require_same_losses(saved, self.losses.state_dict(prefix="losses."))
+            self.calibration = Calibration(**saved.calibration)
+            return
+        saved = SavedModel.from_checkpoint(checkpoint)
+        state = checkpoint.get("unmerged_state_dict", saved.weights)
+        shapes = [{name: weight.shape for name, weight in each.items()} for each in (state, self.state_dict())]
+        resuming = self._trainer is not None and self.trainer.state.fn == "fit"
+        if shapes[0] == shapes[1] and (self.assets, self.aspects) == (saved.assets, saved.statistics["aspects"]):
+            # The modules stay, since an optimizer or a callback may hold them.
+            self.statistics, self.calibration = TrainingStatistics(**saved.statistics), Calibration(**saved.calibration)
+            checkpoint["state_dict"] = state
+        elif resuming and len(state) != len(saved.weights):
+            raise InputError("This run had adapters. To resume it, give the model the same ones before `fit`.")
+        else:
             super().on_load_checkpoint(checkpoint)
+        if resuming:
+            if callbacks_of(self.trainer, BaseFinetuning):  # it has frozen again what it had unfrozen
+                self.requires_grad_(True)
+            freeze(self, checkpoint.get("frozen", ()))
+
+    @property
+    def _has_probe(self) -> bool:
+        return "document" in self.statistics.trained_probes
+
+    def _is_trial(self) -> bool:
+        """Whether a tuner is trying a setting out. It takes itself off the list of callbacks meanwhile."""
+        return self._has_finder and not callbacks_of(self.trainer, LearningRateFinder, BatchSizeFinder)
 
     def _log(self, name: str, value: Tensor, count: int) -> None:
         if self._trainer is None or not count:
             return
         if self.trainer.training:
             self.log(f"train/{name}", value, batch_size=count)
-        elif self.trainer.validating or self.trainer.sanity_checking:
-            self._sums.setdefault(name, []).append((value.detach(), count))
-
-    def _require_finite(self, values: Tensor, what: str) -> None:
-        if not all(gather(bool(values.isfinite().all()), self._trainer)):
-            raise InputError(
-                f"{what} is not finite at step {self.global_step}, so training stops; earlier checkpoints are "
-                "intact. Lower the learning rate, or use the precision bf16-mixed or 32-true."
-            )
+        elif self.trainer.validating:
+            self._validation.add_mean(name, value, count)

@@ -29,7 +29,9 @@ from aspectsum.specs import Configurable, defaults_of, to_spec
 from aspectsum.storage.loading import open_model
 from aspectsum.storage.saved import CHECKPOINT_KEY, SavedModel
 from aspectsum.storage.weights import plain_state_dict
+from aspectsum.training.compatibility import require_supported
 from aspectsum.training.processes import require_whole_weights, share_out
+from aspectsum.training.steps import plain_precision
 
 Documents = str | Sequence[str]
 
@@ -81,6 +83,7 @@ class System(Configurable, LightningModule, ABC):
             if not isinstance(step := getattr(self, name := kind.__name__.lower()), kind | None):
                 raise InputError(f"{name} must be an instance of aspectsum.pipeline.{kind.__name__}, not {step!r:.60}.")
         self.data_spec: dict[str, Any] = {}
+        self._record_hparams(self.init_args)
 
     @abstractmethod
     def prepare(self, data: AspectDataModule) -> Self:
@@ -211,7 +214,7 @@ class System(Configurable, LightningModule, ABC):
         In a run on several processes, call it in all of them: the first one writes.
         """
         self._require_prepared()
-        if self._trainer:
+        if self._trainer:  # `trainer` raises an error where there is none
             require_whole_weights(self._trainer, "save")
         rank_zero_only(self._saved(plain_state_dict(self)).write)(folder, helpers_of(self))
 
@@ -227,10 +230,15 @@ class System(Configurable, LightningModule, ABC):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         saved = SavedModel.from_checkpoint(checkpoint)
-        state = saved.restore(self).state_dict()
-        if self._trainer and self.trainer.state.fn == "fit" and state.keys() != saved.weights.keys():
+        checkpoint["state_dict"] = saved.restore(self).state_dict()
+        self._require_same_losses(saved, checkpoint["state_dict"])
+
+    def _require_same_losses(self, saved: SavedModel, weight_names: Iterable[str]) -> None:
+        now, before = (
+            {name for name in names if name.startswith("losses.")} for names in (weight_names, saved.weights)
+        )
+        if self._trainer and self.trainer.state.fn == "fit" and now != before:
             raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
-        checkpoint["state_dict"] = state
 
     def stored_settings(self) -> dict[str, Any]:
         """Those of the base classes too, so that a later change of a default does not change a saved model."""
@@ -243,24 +251,40 @@ class System(Configurable, LightningModule, ABC):
             to_spec(self), self.data_spec, to_spec(self.statistics), self.stored_calibration(), self.assets, weights
         )
 
+    def _record_hparams(self, given: Mapping[str, Any]) -> None:
+        """Loggers and checkpoints get the settings as plain data. One that cannot be stored is named by its class."""
+        settings = {}
+        for name, value in given.items():
+            try:
+                settings[name] = to_spec(value)
+            except InputError:
+                settings[name] = type(value).__name__
+        self.save_hyperparameters(settings)
+
     def _require_prepared(self) -> None:
         if not self.is_prepared:
             raise InputError("This model is untrained. Fit it, or open a trained one with aspectsum.load.")
 
     # The Trainer's commands
 
+    def before_fit(self, data: AspectDataModule) -> None:
+        """The DataModule calls this when `fit` starts."""
+        require_supported(self.trainer, "fit")
+        self.prepare(data)
+
     def setup(self, stage: str) -> None:
-        if stage == "fit":
-            self.prepare(self._data())
-        else:
-            require_whole_weights(self.trainer, stage)
+        self._data()
+        self._record_hparams(self.stored_settings())
+        if stage != "fit":
+            require_supported(self.trainer, stage)
 
     def on_test_start(self) -> None:
         self._data().check(self.pipeline().aspects, ["test"])
         self.evaluation = self._new_evaluation()
 
     def test_step(self, examples: list[Example]) -> None:
-        self.evaluation.update(self.pipeline(), examples)
+        with plain_precision(self.device):
+            self.evaluation.update(self.pipeline(), examples)
 
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
@@ -271,14 +295,8 @@ class System(Configurable, LightningModule, ABC):
             pipeline.validated(example)
 
     def predict_step(self, examples: list[Example]) -> list[Summary]:
-        return share_out(self.summarize_many, examples, self.trainer)
-
-    def score_validation(self) -> None:
-        """Write and score summaries of the validation data."""
-        self.evaluation = self._new_evaluation()
-        for examples in self._data().chunks("val"):
-            self.evaluation.update(self.pipeline(), examples)
-        self._log_scores("val")
+        with plain_precision(self.device):
+            return share_out(self.summarize_many, examples, self.trainer)
 
     def _new_evaluation(self) -> Evaluation:
         return Evaluation(self.metrics, self.omitted_aspects, self.aspect_prior(), self._trainer)
@@ -286,7 +304,7 @@ class System(Configurable, LightningModule, ABC):
     def _log_scores(self, split: str) -> None:
         warn_of_cuts(self.evaluation.cuts)
         # Every process has scored every example, so there is nothing to reduce.
-        self.log_dict({f"{split}/{name}": value for name, value in self.evaluation.scores().items()})
+        self.log_dict({f"{split}/{name}": value for name, value in self.evaluation.scores().items()}, batch_size=1)
 
     def _data(self) -> AspectDataModule:
         data = self.trainer.datamodule  # type: ignore[attr-defined]

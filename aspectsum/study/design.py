@@ -92,10 +92,10 @@ def read_study(path: Path, extra: Settings, output: Path | None = None) -> Study
         evaluations = {}
         for name, entry in _named_files(top.get("evaluations") or {str(split): {}}).items():
             with located(f"evaluation {name!r}"):
-                own = _mapping(entry, "split config set best_aspect")
-                require_one_of(("val", "test"), split=own.get("split", split))
-                settings = _settings(own, path.parent) + extra.for_evaluation()
-                evaluations[name] = Scoring(own.get("split", split), settings, bool(own.get("best_aspect")))
+                given = _mapping(entry, "split config set best_aspect")
+                require_one_of(("val", "test"), split=given.get("split", split))
+                settings = _settings(given, path.parent) + extra.for_evaluation()
+                evaluations[name] = Scoring(given.get("split", split), settings, bool(given.get("best_aspect")))
         rows = _rows(top, path.parent, list(evaluations))
         _add_flags(rows, extra)
         study = Study(output or Path(str(top.get("output") or Path("runs", path.stem))), keep, rows, evaluations)
@@ -116,17 +116,17 @@ def _rows(top: dict[str, Any], folder: Path, evaluations: list[str]) -> list[Row
     rows, shared = [], _settings(top, folder)
     for number, entry in enumerate(top["rows"], start=1):
         with located(f"row {number}"):
-            own = _mapping(entry, "name config set sweep seeds evaluations")
-            if "name" not in own:
+            given = _mapping(entry, "name config set sweep seeds evaluations")
+            if "name" not in given:
                 raise InputError("it needs a name.")
-            name, settings = str(own["name"]), shared + _settings(own, folder)
-            numbers = _list(own.get("seeds", top.get("seeds", 0)))
+            name, settings = str(given["name"]), shared + _settings(given, folder)
+            numbers = _list(given.get("seeds", top.get("seeds", 0)))
             if not numbers or not all(isinstance(seed, int) for seed in numbers):
                 raise InputError(f"seeds must be a list of whole numbers, not {numbers!r:.60}.")
-            scored = _texts(own.get("evaluations")) or evaluations
+            scored = _texts(given.get("evaluations")) or evaluations
             for each in scored:
                 require_one_of(evaluations, evaluation=each)
-            if len(sweep := _mapping(own.get("sweep"))) > 1:
+            if len(sweep := _mapping(given.get("sweep"))) > 1:
                 raise InputError("a sweep has one setting. Give each its own row.")
             variants = [(f"{name} {value}", {key: value}) for key, values in sweep.items() for value in _list(values)]
             for label, change in variants or [(name, {})]:
@@ -164,8 +164,8 @@ def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Compar
     columns = []
     for heading, item in (wanted if isinstance(wanted, dict) else {each: each for each in _texts(wanted)}).items():
         column = _mapping(item if isinstance(item, dict) else {"score": item}, "score evaluation")
-        own = str(column["evaluation"]) if "evaluation" in column else None
-        columns.append(Column(str(heading), _texts(column.get("score", heading)), own))
+        evaluation_name = str(column["evaluation"]) if "evaluation" in column else None
+        columns.append(Column(str(heading), _texts(column.get("score", heading)), evaluation_name))
     for each in (*(line.evaluation for line in lines), *(column.evaluation for column in columns)):
         require_one_of(study.evaluations, evaluation=each or evaluation)
 

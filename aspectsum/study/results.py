@@ -12,7 +12,7 @@ import numpy as np
 from aspectsum.data.example import Example, Part, by_aspect, join, parse_parts, references
 from aspectsum.data.tables.files import read_records
 from aspectsum.data.tables.writing import replacing
-from aspectsum.metrics.rouge import NAMES, score_text
+from aspectsum.metrics.rouge import NAMES, References, score_text
 from aspectsum.metrics.statistics import Sample
 
 
@@ -55,7 +55,7 @@ class Result:
 
 def combine(results: Sequence[Result], score: str) -> tuple[str | None, Sample]:
     """A score over seeds: example by example, with the examples' file, where all were scored on the same ones."""
-    found = [own for result in results if (own := result.by_example(score))]
+    found = [values for result in results if (values := result.by_example(score))]
     if len(found) == len(results) and len({examples for examples, _ in found}) == 1:
         return found[0][0], Sample(np.concatenate([sample.values for _, sample in found]), found[0][1].counts)
     return None, Sample(np.array([[result.scores[score]] for result in results], dtype=float), np.ones(1))
@@ -67,12 +67,14 @@ def under_every_aspect(examples: Sequence[Example], aspects: Sequence[str]) -> I
         yield Example(example.documents, dict.fromkeys(aspects, join(example.summary)), id=example.id)
 
 
-def best_aspect(predictions: Sequence[Sequence[Part]], examples: Sequence[Example]) -> dict[str, list[list[float]]]:
+def best_aspect(
+    predictions: Sequence[Sequence[Part]], examples: Sequence[Example], several: References = "best"
+) -> dict[str, list[list[float]]]:
     """For each example, the ROUGE of the aspect with the best ROUGE-1 (Frermann and Klementiev, section 5.3)."""
     best = []
     for parts, example in zip(predictions, examples, strict=True):
-        texts = [join(own) for own in by_aspect(parts).values()] or [""]
-        best.append(max(score_text(text, map(join, references(example.summary))) for text in texts))
+        texts = [join(group) for group in by_aspect(parts).values()] or [""]
+        best.append(max(score_text(text, map(join, references(example.summary)), several) for text in texts))
     return {name: [[scores[index]] for scores in best] for index, name in enumerate(NAMES)}
 
 

@@ -163,7 +163,8 @@ class Runs:
             data = [f"--data.{evaluation.split}={path}", "--data.test_sample=null"]
             process.execute([*_evaluation_words(run, evaluation, every), *data])
             path.unlink()
-        values = best_aspect(Result(every if recorded["aspects"] else folder).predictions()[1], examples)
+        _, predictions = Result(every if recorded["aspects"] else folder).predictions()
+        values = best_aspect(predictions, examples, recorded.get("references", "best"))
         write_json(folder / "values.best_aspect.json", recorded | {"values": values})
 
     def _evaluation_folder(self, run: Path, name: str) -> Path:

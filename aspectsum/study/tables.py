@@ -87,7 +87,7 @@ def _score(runs: Runs, line: Line, column: Column) -> _Score | None:
 
 
 def _warn_of_blank(runs: Runs, table: Comparison, column: Column) -> None:
-    known = {name for line in table.lines for own in _results(runs, line, column).values() for name in own.scores}
+    known = {name for line in table.lines for each in _results(runs, line, column).values() for name in each.scores}
     wanted = next(iter(_names(table.lines[0], column)))
     if close := difflib.get_close_matches(wanted, known, n=1, cutoff=0):
         log.warning(f"Table {table.name}: no row has the score {wanted!r}. The nearest is {close[0]!r}.")
@@ -96,17 +96,19 @@ def _warn_of_blank(runs: Runs, table: Comparison, column: Column) -> None:
 def _facts(runs: Runs, line: Line, scores: list[_Score | None]) -> tuple[str, int, float | None]:
     """A line's prefixes, the fewest seeds behind any of its scores, and its mean training time."""
     found = list(filter(None, scores))
-    seconds = [own for seed in line.row.seeds if (own := runs.seconds(line.row, seed)) is not None]
+    seconds = [time for seed in line.row.seeds if (time := runs.seconds(line.row, seed)) is not None]
     under = ", ".join(dict.fromkeys(score.under for score in found))
     return under, min((len(score.seeds) for score in found), default=0), fmean(seconds) if seconds else None
 
 
 def _markdown(runs: Runs, table: Comparison, grid: _Grid) -> str:
     statistics = [_facts(runs, line, scores) for line, scores in zip(table.lines, grid, strict=True)]
-    largest = [max((abs(own.sample.mean) for own in column if own), default=0) for column in zip(*grid, strict=True)]
+    largest = [max((abs(cell.sample.mean) for cell in column if cell), default=0) for column in zip(*grid, strict=True)]
     rows = [["", "Scores", *(literal(column.heading) for column in table.columns), "Seeds", "Training"]]
     for line, scores, (under, seeds, seconds) in zip(table.lines, grid, statistics, strict=True):
-        cells = [_cell(own, 3 if size <= 1.5 else 2) if own else "" for own, size in zip(scores, largest, strict=True)]
+        cells = [
+            _cell(score, 3 if size <= 1.5 else 2) if score else "" for score, size in zip(scores, largest, strict=True)
+        ]
         rows.append([literal(line.name), literal(under), *cells, str(seeds or ""), _duration(seconds)])
     if len({under for under, seeds, _ in statistics if seeds}) < 2:  # they matter where lines differ in them
         rows = [[name, *rest] for name, _, *rest in rows]
@@ -147,7 +149,7 @@ def _plot(runs: Runs, table: Comparison, grid: _Grid, plot: str) -> None:
         return score.sample.mean if score else math.nan, low, high
 
     names = [line.name for line in table.lines]
-    series = {column.heading: [point(own[index]) for own in grid] for index, column in enumerate(table.columns)}
+    series = {column.heading: [point(line[index]) for line in grid] for index, column in enumerate(table.columns)}
     if plot == "bars":
         figure = plots.bars(names, series)
     else:

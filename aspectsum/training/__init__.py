@@ -1,1 +1,1 @@
-"""The optimizer, callbacks, processes and the data report."""
+"""The optimizer, validation, callbacks, processes and the data report."""

@@ -5,9 +5,10 @@ from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint, Timer
+from pytorch_lightning.callbacks import Checkpoint, ModelCheckpoint, Timer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
+from aspectsum.data.datamodule import callbacks_of
 from aspectsum.data.tables.writing import staged
 from aspectsum.errors import InputError
 
@@ -16,6 +17,9 @@ class WholeCheckpointIO(TorchCheckpointIO):
     """Renames a finished file into place. Lightning's own copies it there when /tmp is on another disk."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
+        if "://" in str(path):  # a bucket, or another file system of fsspec's
+            super().save_checkpoint(checkpoint, path, storage_options)
+            return
         with staged(path) as draft, draft.open("wb") as file:
             torch.save(checkpoint, file)
 
@@ -41,36 +45,42 @@ class ValidateLastStep(Callback):
             trainer.check_val_every_n_epoch = 1
 
 
-class LastCheckpoint(ModelCheckpoint):
-    """Writes last.ckpt after each epoch and, within one, after every `steps` optimizer steps and before a stop."""
+class LastCheckpoint(Checkpoint):
+    """Writes `path` after each epoch and, within one, after every `steps` optimizer steps and before a stop.
 
-    def __init__(self, steps: int) -> None:
-        super().__init__(filename="last", enable_version_counter=False, save_on_train_epoch_end=True)
-        self.steps = steps
+    Attributes:
+        saved_step: The step of the latest checkpoint, or 0.
+    """
 
-    def on_train_batch_end(self, trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
-        if trainer.fit_loop._should_accumulate() and any(isinstance(each, Timer) for each in trainer.callbacks):  # type: ignore[attr-defined]
-            trainer.should_stop = False  # the time limit asks again, once the step is whole
-        elif (trainer.global_step % self.steps == 0 or trainer.should_stop) and between_steps(trainer):
+    def __init__(self, path: Path, steps: int) -> None:
+        self.path, self.steps = path, steps
+        self.saved_step = 0
+        self._saved_after_batch = False
+
+    def on_train_batch_end(self, trainer: Trainer, model: Any, outputs: Any, batch: Any, index: int) -> None:
+        is_due = trainer.global_step % self.steps == 0 or trainer.should_stop
+        self._saved_after_batch = is_due and between_steps(trainer, index)
+        if self._saved_after_batch:
             self.save(trainer)
+        elif not between_steps(trainer, index) and not trainer.is_last_batch and callbacks_of(trainer, Timer):
+            trainer.should_stop = False  # the time limit asks again, once the step is whole
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        """A checkpoint of this very step lacks what the validation has found."""
-        if self._last_global_step_saved == trainer.global_step > 0 and between_steps(trainer):
-            self._last_global_step_saved = -1
+        if self._saved_after_batch:  # that checkpoint lacks what this validation has found
             self.save(trainer)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.save(trainer)
+        if self.saved_step != trainer.global_step:
+            self.save(trainer)
 
     def save(self, trainer: Trainer) -> None:
-        if not self._should_skip_saving_checkpoint(trainer):
-            self._save_topk_checkpoint(trainer, self._monitor_candidates(trainer))
+        trainer.save_checkpoint(self.path, weights_only=False)
+        self.saved_step = trainer.global_step
 
 
-def between_steps(trainer: Trainer) -> bool:
-    """Whether the batch that has just ended completes an optimizer step, and is not the last of its epoch."""
-    return not trainer.fit_loop._should_accumulate() and not trainer.is_last_batch
+def between_steps(trainer: Trainer, index: int) -> bool:
+    """Whether the batch `index` completes an optimizer step, and is not the last of its epoch."""
+    return (index + 1) % trainer.accumulate_grad_batches == 0 and not trainer.is_last_batch
 
 
 class BestCheckpoint(ModelCheckpoint):

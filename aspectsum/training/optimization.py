@@ -2,18 +2,20 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import torch
+from pytorch_lightning import Trainer
 from torch import nn
 from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LambdaLR
+from torch.optim.lr_scheduler import LRScheduler
 
+from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import require_at_least, require_one_of
 from aspectsum.networks.interface import Network
-from aspectsum.training.processes import named_parameters
+from aspectsum.training.processes import is_sharded, named_parameters
 
 OptimizerName = Literal["adamw", "adagrad"]
 
@@ -41,12 +43,23 @@ class ParameterRoles:
             }
         )
 
-    def of(self, model: nn.Module) -> dict[str, list[nn.Parameter]]:
+    def of(self, model: nn.Module, with_frozen: bool = True) -> dict[str, list[nn.Parameter]]:
         """The model's parameters by role. The "heads" are those of the probes and the losses."""
         groups: dict[str, list[nn.Parameter]] = {"matrices": [], "vectors": [], "heads": []}
         for weight, name in {weight: name for name, weight in named_parameters(model)}.items():
-            groups.setdefault(self.by_name.get(name, "heads"), []).append(weight)
+            if with_frozen or weight.requires_grad:
+                groups.setdefault(self.by_name.get(name, "heads"), []).append(weight)
         return groups
+
+
+def frozen_names(model: nn.Module) -> list[str]:
+    return [name for name, weight in named_parameters(model) if not weight.requires_grad]
+
+
+def freeze(model: nn.Module, names: Iterable[str]) -> None:
+    weights = dict(named_parameters(model))
+    for name in weights.keys() & names:
+        weights[name].requires_grad_(False)
 
 
 @dataclass(frozen=True)
@@ -75,21 +88,61 @@ class Optimization:
             "fresh_matrices": {"lr": self.decoder_learning_rate, "weight_decay": self.weight_decay},
             "fresh_vectors": {"lr": self.decoder_learning_rate},
         }
-        groups = [{"params": own, **settings[role]} for role, own in parameters.items()]
+        groups = [{"params": weights, "name": role, **settings[role]} for role, weights in parameters.items()]
         fused = fused and self.optimizer == "adamw"
         return _OPTIMIZERS[self.optimizer](groups, lr=self.learning_rate, weight_decay=0.0, fused=fused or None)
 
-    def make_schedule(self, optimizer: Optimizer, steps: float) -> LambdaLR:
-        """Linear warm-up, then linear decay to 0 at `steps`, which is infinite for a run with no set end."""
-        warmup = self.warmup_steps
+    def clip(self, trainer: Trainer, limit: float | None, algorithm: str | None) -> None:
+        """Lightning's clipping refuses a fused optimizer under mixed precision, and a norm under FSDP."""
+        model: Any = trainer.model
+        if not (limit := self.max_grad_norm if limit is None else limit):
+            return
+        if algorithm == "value":
+            torch.nn.utils.clip_grad_value_(model.parameters(), limit)
+        elif is_sharded(trainer):
+            model.clip_grad_norm_(limit)
+        else:
+            torch.nn.utils.clip_grad_norm_(model.parameters(), limit)
+
+
+class Schedule(LRScheduler):
+    """Linear warm-up, then linear decay to 0 at `steps`, which is infinite for a run with no set end.
+
+    Each group's peak is its `initial_lr`, so a group may be added, or its peak changed, during a run.
+    """
+
+    def __init__(self, optimizer: Optimizer, settings: Optimization, steps: float) -> None:
+        self.warmup_steps, self.linear_decay, self.steps = settings.warmup_steps, settings.linear_decay, steps
+        super().__init__(optimizer)
+
+    def get_lr(self) -> list[Any]:
+        return [group.setdefault("initial_lr", group["lr"]) * self._factor() for group in self.optimizer.param_groups]
+
+    def replan(self, steps: float) -> None:
+        self.steps = steps
+        for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=True):
+            group["lr"] = rate
+
+    def _factor(self) -> float:
+        step, warmup = self.last_epoch, self.warmup_steps
         if warmup is None:
-            warmup = int(min(_WARMUP_SHARE * steps, _LONGEST_WARMUP))
+            warmup = int(min(_WARMUP_SHARE * self.steps, _LONGEST_WARMUP))
+        if step < warmup:
+            return (step + 1) / (warmup + 1)
+        if not self.linear_decay or math.isinf(self.steps):
+            return 1.0
+        return max(self.steps - step, 1) / max(self.steps - warmup, 1)
 
-        def factor(step: int) -> float:
-            if step < warmup:
-                return (step + 1) / (warmup + 1)
-            if not self.linear_decay or math.isinf(steps):
-                return 1.0
-            return max(steps - step, 1) / max(steps - warmup, 1)
 
-        return LambdaLR(optimizer, factor)
+def planned_steps(trainer: Trainer, data: AspectDataModule) -> float:
+    """The optimizer steps of the whole run. Lightning's estimate takes every epoch's accumulation to be the first's."""
+    most = math.inf if trainer.max_steps == -1 else trainer.max_steps
+    if trainer.max_epochs is None or trainer.max_epochs == -1:
+        return most
+    limit, steps_with = trainer.limit_train_batches, dict[int, int]()
+    accumulations = [data.accumulation(epoch) for epoch in range(trainer.max_epochs)]
+    for accumulation in set(accumulations):
+        batches = len(data.plan(accumulations.index(accumulation)))
+        batches = min(batches, limit) if isinstance(limit, int) else int(batches * limit)
+        steps_with[accumulation] = math.ceil(batches / accumulation)
+    return min(most, sum(steps_with[accumulation] for accumulation in accumulations))

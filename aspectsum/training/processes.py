@@ -16,13 +16,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def gather(own: T, trainer: Trainer | None) -> list[T]:
+def gather(value: T, trainer: Trainer | None) -> list[T]:
     """What each process passed, in the order of their ranks."""
     if trainer is None or trainer.world_size == 1 or not torch.distributed.is_initialized():
-        return [own]
+        return [value]
     gathered: list = [None] * trainer.world_size
     with torch.inference_mode(False):
-        torch.distributed.all_gather_object(gathered, own)
+        torch.distributed.all_gather_object(gathered, value)
     return gathered
 
 
@@ -56,4 +56,6 @@ def named_parameters(model: nn.Module) -> Iterator[tuple[str, nn.Parameter]]:
 def require_whole_weights(trainer: Trainer, what: str) -> None:
     """Refuse work that takes other steps on each process, and so cannot fetch weights from the others."""
     if is_sharded(trainer):
-        raise InputError(f"FSDP is for training, not for {what}. Load a checkpoint, and use one device or DDP.")
+        raise InputError(
+            f"FSDP splits the weights, so it cannot serve {what}. Use one device or DDP, from a checkpoint."
+        )

@@ -1,13 +1,37 @@
-"""A few summaries at each validation, to see what the model is learning."""
+"""What each validation shows of the model's progress: a few summaries, and a line for a log file."""
 
+import logging
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pytorch_lightning import Trainer
+from pytorch_lightning import Callback, Trainer
 
 from aspectsum.data.example import Example, Summary, join
+
+log = logging.getLogger(__name__)
+
+
+class ProgressLines(Callback):
+    """A line for each epoch and each validation within one, where a progress bar would fill a file."""
+
+    _step = 0
+
+    def __init__(self, monitor: str) -> None:
+        self.monitor = monitor
+
+    def on_validation_end(self, trainer: Trainer, *arguments: Any) -> None:
+        self._report(trainer, "train/loss", self.monitor)
+
+    def on_train_epoch_end(self, trainer: Trainer, *arguments: Any) -> None:
+        self._report(trainer, "train/loss")
+
+    def _report(self, trainer: Trainer, *names: str) -> None:
+        if trainer.is_global_zero and not trainer.sanity_checking and trainer.global_step != self._step:
+            self._step, values = trainer.global_step, trainer.callback_metrics
+            found = "".join(f", {name} {values[name]:.4g}" for name in names if name in values)
+            log.info(f"Epoch {trainer.current_epoch + 1}, step {trainer.global_step:,}{found}")
 
 
 def log_samples(trainer: Trainer, examples: Sequence[Example], summaries: Sequence[Summary]) -> None:

@@ -10,9 +10,9 @@ import torch
 import yaml
 
 from aspectsum import AspectDataModule, Salas, Summary, load
-from aspectsum.cli.settings import choose_precision
 from aspectsum.data import write_examples
 from aspectsum.data.example import Part
+from aspectsum.training.defaults import choose_precision
 from tests.toys import toy_examples
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -193,7 +193,7 @@ def test_losses_merge_by_name_across_the_saved_model_configs_and_flags(cli, conf
     [(["--trainer.max_steps", 2], 2), (["--trainer.max_steps", 4], 4), (["--trainer.check_val_every_n_epoch", 2], 9)],
 )
 def test_a_run_that_ends_between_validations_keeps_its_last_steps(cli, config, flags, steps):
-    cli("fit", "-c", config, "--trainer.max_epochs", 3, *flags)
+    cli("fit", "-c", config, "--trainer.max_epochs", 3, "--data.batch_size", 8, *flags)
     assert torch.load("runs/fit/version_0/checkpoints/best.ckpt")["global_step"] == steps
 
 

@@ -81,13 +81,13 @@ def select(examples: Sequence[Example], indices: Sequence[int]) -> Sequence[Exam
     """Those at `indices`. Stored ones stay on disk."""
     if not isinstance(examples, StoredExamples):
         return [examples[index] for index in indices]
-    rows, own = [examples.rows[index] for index in indices], [examples.metadata[index] for index in indices]
-    return dataclasses.replace(examples, rows=rows, metadata=own)
+    rows, kept = [examples.rows[index] for index in indices], [examples.metadata[index] for index in indices]
+    return dataclasses.replace(examples, rows=rows, metadata=kept)
 
 
 def with_summaries(examples: Sequence[Example]) -> Sequence[Example]:
     stored = isinstance(examples, StoredExamples)
-    kept = (own.has_summary for own in metadata(examples)) if stored else (example.summary for example in examples)
+    kept = (each.has_summary for each in metadata(examples)) if stored else (example.summary for example in examples)
     return select(examples, [index for index, keep in enumerate(kept) if keep])
 
 

@@ -62,6 +62,7 @@ class Epoch:
         seed: Decides the order, the reference that is drawn, and which requests are dropped.
 
     Attributes:
+        dataset: The targets. Lightning's batch size finder stops at their number.
         start: The batch to begin with.
         done: How many batches have been handed out, counting those before `start`.
     """
@@ -77,9 +78,9 @@ class Epoch:
         share: StepDivision = StepDivision(),
     ) -> None:
         generator = random.Random(seed)
-        self.items, self.share, self.request_dropout = targets.items, share, request_dropout
+        self.dataset, self.share, self.request_dropout = targets.items, share, request_dropout
         self.ways = share.accumulation * share.world_size
-        self.draws = np.random.default_rng(generator.getrandbits(64)).random((len(self.items), 2))
+        self.draws = np.random.default_rng(generator.getrandbits(64)).random((len(self.dataset), 2))
         self.steps = group_by_length(targets.sizes.row.tolist(), batch_size, max_tokens, generator, self.ways)
         self.start = self.done = 0
 
@@ -97,6 +98,6 @@ class Epoch:
                 yield collate(mine, totals) if mine else dataclasses.replace(collate(rows[-1:], totals), filler=True)
 
     def _row(self, index: int) -> Encoded:
-        item, (reference, request) = self.items[index], self.draws[index]
+        item, (reference, request) = self.dataset[index], self.draws[index]
         row = item[int(reference * len(item))]
         return row.without_request() if request < self.request_dropout else row
