@@ -1,11 +1,10 @@
-"""`fit`, `validate`, `test` and `predict`."""
+"""`fit`, `validate` and `test`."""
 
 import json
 import textwrap
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
@@ -22,7 +21,7 @@ from aspectsum.training.processes import is_sharded
 def run(command: str, arguments: Sequence[str]) -> None:
     cli = Cli(command, arguments)
     try:
-        {"fit": _fit, "validate": _evaluate, "test": _evaluate, "predict": _predict}[command](cli)
+        (_fit if command == "fit" else _evaluate)(cli)
     except (ValueError, RuntimeError, MisconfigurationException) as error:
         # Lightning checks some of its settings only once it has the data. Any other error keeps its traceback.
         if {"pytorch_lightning", "lightning_fabric"} & {
@@ -84,11 +83,3 @@ def _evaluate(cli: Cli) -> None:
     with replacing(cli.folder / "scores.json") as file:
         json.dump(scores, file, indent=2, ensure_ascii=False)
     print(f"\nPredictions and scores: {cli.folder}")
-
-
-def _predict(cli: Cli) -> None:
-    batches: Any = cli.trainer.predict(cli.model, cli.datamodule)
-    path = cli.folder / "predictions.jsonl"
-    if cli.trainer.is_global_zero:
-        write_records(path, (summary.to_json() for batch in batches for summary in batch))
-        print(f"Predictions: {path}")

@@ -84,6 +84,7 @@ class _Prediction(LightningModule):
     def __init__(self, cli: _PredictCli) -> None:
         super().__init__()
         self.model, self.model_path, self.options = cli.model, cli.path, cli.options
+        self.output = self.options.output or cli.folder / _DEFAULT_NAME
         self.cleanup = contextlib.ExitStack()
         data = cli.datamodule
         split: Any = "predict" if "predict" in data.sources else "test"
@@ -96,7 +97,6 @@ class _Prediction(LightningModule):
 
     def setup(self, stage: str) -> None:
         require_whole_weights(self.trainer, stage)
-        self.output = self.options.output or Path(str(self.trainer.log_dir)) / _DEFAULT_NAME
 
     def predict_dataloader(self) -> Iterable[list[Input]]:
         inputs = Inputs(stream_inputs(self.source, self.columns, self.encoding), self.trainer.world_size)

@@ -63,15 +63,15 @@ class Cli(LightningCLI):
         early = argparse.ArgumentParser(f"aspectsum {command}", add_help=False, allow_abbrev=False)
         _add_model_options(early)
         early.set_defaults(**top_level(arguments, ["ckpt_path", "trust"]))
-        self.options, rest = early.parse_known_args(arguments)
-        name = self.options.ckpt_path
+        self.model_options, rest = early.parse_known_args(arguments)
+        name = self.model_options.ckpt_path
         self.path = Path(name) if name and name != "zero-shot" else None
         self.stored: dict[str, Any] | None = {"model": {"class_path": "aspectsum.ZeroShot"}} if name else None
         saved = SavedModel.read(self.path) if self.path else None
         skipped: dict[str, str] = {}
         if saved:
             with located(str(self.path)):
-                self.stored = stored_settings(saved, self.options.trust, skipped)
+                self.stored = stored_settings(saved, self.model_options.trust, skipped)
         elif command != "fit" and not (name or any(re.match(r"-[ch]$|--(model|config|.*help)", w) for w in rest)):
             raise InputError(_NAME_THE_MODEL)
         super().__init__(
@@ -141,9 +141,9 @@ class Cli(LightningCLI):
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         if self.path and self.stored:
             with located(str(self.path)):
-                require_trusted(parser, self.stored, self.options.trust)
+                require_trusted(parser, self.stored, self.model_options.trust)
         super().parse_arguments(parser, args)
-        self.config.ckpt_path, self.config.trust = self.options.ckpt_path, self.options.trust
+        self.config.ckpt_path, self.config.trust = self.model_options.ckpt_path, self.model_options.trust
         trainer = self.config.trainer
         if self.config.device not in (None, "auto"):
             device = usable_device(self.config.device)

@@ -2,6 +2,7 @@
 
 import torch
 
+from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
 from aspectsum.models.system import System
@@ -10,9 +11,12 @@ from aspectsum.models.system import System
 class SystemWithoutNetwork(System):
     """It learns all that it does in `prepare`, so `fit` takes no step."""
 
-    def setup(self, stage: str) -> None:
-        if stage == "fit" and self.trainer.world_size > 1:
+    def before_fit(self, data: AspectDataModule) -> None:
+        if self.trainer.world_size > 1:
             raise InputError(f"{type(self).__name__} has no weights to train on several devices. Fit it on one.")
+        super().before_fit(data)
+
+    def setup(self, stage: str) -> None:
         super().setup(stage)
         self._train_batches = self.trainer.limit_train_batches
         self.trainer.limit_train_batches = 0
@@ -26,10 +30,13 @@ class SystemWithoutNetwork(System):
     def training_step(self, examples: list[Example]) -> None:
         """Never called, but Lightning fits nothing that lacks it."""
 
+    def on_validation_start(self) -> None:
+        self._require_prepared()
+        self.evaluation = self._new_evaluation()
+
     def validation_step(self, examples: list[Example]) -> None:
-        """There is no loss: the scores come at the end."""
+        if self.trainer.state.fn != "fit":
+            self.test_step(examples)
 
     def on_validation_epoch_end(self) -> None:
-        if self.trainer.state.fn != "fit":
-            self._require_prepared()
-            self.score_validation()
+        self._log_scores("val")

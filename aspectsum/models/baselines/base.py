@@ -11,7 +11,7 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example
 from aspectsum.errors import InputError
-from aspectsum.models.system import System
+from aspectsum.models.without_network import SystemWithoutNetwork
 from aspectsum.networks.example_encoder import aspect_labels
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.pipeline import Pipeline
@@ -19,8 +19,8 @@ from aspectsum.specs import to_spec
 from aspectsum.storage.saved import SavedModel
 
 
-class Baseline(System):
-    """It learns all that it does in `prepare`, so `fit` takes no step.
+class Baseline(SystemWithoutNetwork):
+    """It keeps what it learns from the training data as JSON.
 
     Attributes:
         learned: What `learn` gave, and "prior": the share of the training examples that have each aspect.
@@ -61,35 +61,3 @@ class Baseline(System):
         self.statistics, self.assets, self.data_spec = statistics, {"learned": learned}, data_spec
         self.learned = json.loads(learned)
         return self
-
-    # The Trainer's commands
-
-    def before_fit(self, data: AspectDataModule) -> None:
-        if self.trainer.world_size > 1:
-            raise InputError(f"{type(self).__name__} has no weights to train on several devices. Fit it on one.")
-        super().before_fit(data)
-
-    def setup(self, stage: str) -> None:
-        super().setup(stage)
-        self._train_batches = self.trainer.limit_train_batches
-        self.trainer.limit_train_batches = 0
-
-    def teardown(self, stage: str) -> None:
-        self.trainer.limit_train_batches = self._train_batches
-
-    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        return []
-
-    def training_step(self, examples: list[Example]) -> None:
-        """Never called, but Lightning fits nothing that lacks it."""
-
-    def on_validation_start(self) -> None:
-        self._require_prepared()
-        self.evaluation = self._new_evaluation()
-
-    def validation_step(self, examples: list[Example]) -> None:
-        if self.trainer.state.fn != "fit":
-            self.test_step(examples)
-
-    def on_validation_epoch_end(self) -> None:
-        self._log_scores("val")
