@@ -46,7 +46,14 @@ def test_the_export_page_gives_the_models_own_text(trained, tmp_path, monkeypatc
 
 def test_the_extending_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert run(ROOT / "docs/extending.md")["trainer"].callback_metrics["test/given_plan/parts"] == 2
+    names = run(ROOT / "docs/extending.md")
+    assert names["trainer"].callback_metrics["test/given_plan/parts"] == 2
+    [part] = names["headline"].parts
+    assert (part.text, part.unsupported) == ("THE BEST POOL IN TOWN.", ("BEST",))
+
+
+def test_the_architecture_page():
+    assert run(ROOT / "docs/architecture.md")["summary"].text == "The battery is flat after only 3 hours. It is a bargain."
 
 
 def test_the_report_page(tmp_path, monkeypatch):
