@@ -53,7 +53,9 @@ def test_the_extending_page(tmp_path, monkeypatch):
 
 
 def test_the_architecture_page():
-    assert run(ROOT / "docs/architecture.md")["summary"].text == "The battery is flat after only 3 hours. It is a bargain."
+    assert (
+        run(ROOT / "docs/architecture.md")["summary"].text == "The battery is flat after only 3 hours. It is a bargain."
+    )
 
 
 def test_the_report_page(tmp_path, monkeypatch):
