@@ -15,13 +15,13 @@ _HIDDEN = ContextVar("hidden", default=False)
 
 
 def progress(items: Iterable[T], description: str) -> Iterable[T]:
-    """`items`, with a bar on stderr that shows once the work has taken a second, and is gone afterwards."""
-    return tqdm(items, description, disable=_HIDDEN.get(), **_STYLE)
+    """`items`, with a bar that shows once the work has taken a second, if stderr is a terminal."""
+    return tqdm(items, description, disable=_HIDDEN.get() or None, **_STYLE)
 
 
 def counter(description: str, total: int, initial: int = 0, shown: bool = True) -> "tqdm[Any]":
     """The same bar, to be advanced by its `update`."""
-    return tqdm(desc=description, total=total, initial=initial, disable=_HIDDEN.get() or not shown, **_STYLE)
+    return tqdm(desc=description, total=total, initial=initial, disable=_HIDDEN.get() or not shown or None, **_STYLE)
 
 
 def print_above_bars(lines: Iterable[str]) -> None:

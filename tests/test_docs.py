@@ -34,6 +34,12 @@ def test_the_data_page():
     assert (len(example.documents), example.plan) == (2, ("battery", "price"))
 
 
+def test_the_page_on_exports(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trained.save("runs/quickstart/model")
+    assert sorted(run(ROOT / "docs/tables.md")["frame"]["aspect"]) == ["battery", "battery", "price", "price"]
+
+
 def test_the_export_page_gives_the_models_own_text(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     trained.export("exported")

@@ -5,7 +5,9 @@ import hashlib
 import importlib.metadata
 import json
 import logging
+import math
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _DISCOVERY_SAMPLE = {"documents": 2_000, "characters": 500_000}
 _TOPICS_SHOWN = 8
+_SECONDS_BETWEEN_REPORTS = 60
 
 
 class Job(contextlib.ExitStack):
@@ -74,11 +77,17 @@ class Job(contextlib.ExitStack):
         if done := sum(self.inputs.chunk_sizes[:chunks]):
             log.info(f"Resuming: {done:,} of {len(self.inputs):,} inputs are in {self._journal.path}.")
         self.bar = self.enter_context(counter("Summarizing", len(self.inputs), initial=done, shown=bar))
+        self._done, self._reported = done, time.monotonic() if bar and self.bar.disable else math.inf
         return chunks
 
     def keep(self, summaries: Sequence[Summary]) -> None:
+        """Add a chunk's results to the journal. A log file gets a line now and then in the place of the bar."""
         self._journal.add(summaries)
         self.bar.update(len(summaries))
+        self._done += len(summaries)
+        if time.monotonic() > self._reported + _SECONDS_BETWEEN_REPORTS:
+            self._reported = time.monotonic()
+            log.info(f"Summarized {self._done:,} of {len(self.inputs):,} inputs.")
 
     def results(self) -> Iterator[tuple[Example | None, Summary]]:
         """Each summary after its input, if that could be read."""

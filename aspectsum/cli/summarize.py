@@ -34,6 +34,7 @@ from aspectsum.data.tables.sheets import split_sheet
 from aspectsum.data.tables.sources import STRUCTURED, open_rows
 from aspectsum.errors import InputError
 from aspectsum.progress import print_above_bars
+from aspectsum.samples import or_sample
 from aspectsum.text.strings import printable
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,9 @@ log = logging.getLogger(__name__)
 def run(command: str, arguments: Sequence[str]) -> None:
     parser = Parser(command, __doc__)
     add_model(parser)
-    parser.add_argument("files", metavar="FILE", nargs="+")
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", type=or_sample, help="or `sample`, a small table of hotel reviews"
+    )
     add_job_options(parser)
     parser.add_argument(
         "--absent",
@@ -96,8 +99,7 @@ def _summarize_table(options: argparse.Namespace, inputs: Inputs) -> None:
             job.write(options.output)
             log.info(f"Summaries: {options.output}")
         if options.html:
-            pairs = ((example, summary) for example, summary in job.results() if example)
-            aspectsum.report.overview(pairs, title=Path(options.files[0]).name).save(options.html)
+            aspectsum.report.overview(job.results(), title=Path(options.files[0]).name).save(options.html)
             log.info(f"Page: {options.html}")
         job.finish()
 
