@@ -19,8 +19,8 @@ topics:
     neutral: ["There were two beds and a desk."]
   bathroom:
     part_of: rooms
-    synonyms: [bathrooms, shower]
-    words: [bathtub, toilet, sink, towels, toiletries, water pressure, hot water]
+    synonyms: [bathrooms]
+    words: [shower, bathtub, toilet, sink, towels, toiletries, water pressure, hot water]
     positive: ["The bathroom was large, with a powerful shower."]
     negative: ["The shower was a trickle and the toilet would not flush."]
     neutral: ["The bathroom has a shower and a tub."]
@@ -60,8 +60,7 @@ topics:
       "We ate lunch there on Sunday.", "We did not eat at the restaurant."]
   breakfast:
     part_of: food
-    synonyms: [brunch]
-    words: [buffet, continental breakfast, eggs, pastries, waffles, bagels]
+    words: [brunch, buffet, continental breakfast, eggs, pastries, waffles, bagels]
     positive: ["Breakfast was delicious, with lots of choice.",
       "The free breakfast had fresh fruit, eggs and good coffee."]
     negative: ["Breakfast was cold and there was little choice."]
@@ -112,7 +111,7 @@ topics:
       "The front desk is open all night."]
   staff:
     part_of: service
-    synonyms: [employees, personnel, team]
+    synonyms: [employees, personnel]
     words: [waiter, waitress, server, hostess, bartender, manager, concierge, receptionist, front desk, friendly,
       helpful, rude, courteous, attitude]
     positive: ["Everyone at reception was so friendly.", "Our waiter was attentive and funny.",
@@ -125,8 +124,8 @@ topics:
       "The staff wear uniforms."]
   check-in:
     part_of: service
-    synonyms: [check-out, reception, booking]
-    words: [late checkout, early check-in]
+    synonyms: [check-out, reception]
+    words: [booking, late checkout, early check-in]
     positive: ["Check-in was quick and painless.", "They upgraded us for free."]
     negative: ["We waited an hour to check in.", "They lost our booking and did not care."]
     neutral: ["We checked in on Friday afternoon.", "I booked a double room online."]
@@ -139,7 +138,7 @@ topics:
     neutral: ["I called support about my order."]
   location:
     synonyms: [neighborhood, surroundings]
-    words: [walking distance, central, downtown, close to shops, nearby attractions, convenient location]
+    words: [area, walking distance, central, downtown, close to shops, nearby attractions, convenient location]
     positive: ["The location could not be better.", "It is an easy stroll to all the sights.",
       "It is right in the center, close to restaurants, shops and museums.",
       "The hotel is perfectly located, two blocks from the main square.", "The beach is only five minutes away."]
@@ -165,8 +164,8 @@ topics:
       "The building has twelve floors."]
   pool:
     part_of: facilities
-    synonyms: [swimming pool, spa]
-    words: [hot tub, sauna, pool area, sun loungers]
+    synonyms: [swimming pool]
+    words: [spa, hot tub, sauna, pool area, sun loungers]
     positive: ["The kids loved the pool."]
     negative: ["The pool was freezing and dirty."]
     neutral: ["The pool opens at nine."]
@@ -226,8 +225,8 @@ topics:
     neutral: ["It costs twenty dollars.", "I paid by card.", "The price includes tax.",
       "Dinner for two came to sixty euros."]
   battery:
-    synonyms: [battery life, charging, power]
-    words: [charger, recharge, drains, runtime, mAh]
+    synonyms: [battery life, charging]
+    words: [power, charger, recharge, drains, runtime, mAh]
     positive: ["The battery lasts for days.", "It charges really fast."]
     negative: ["The battery dies within two hours.", "It stopped charging after a month."]
     neutral: ["It takes two AA batteries.", "I charge it overnight."]

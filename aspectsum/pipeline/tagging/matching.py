@@ -14,8 +14,13 @@ from aspectsum.pipeline.tagging.reading import Clauses, keywords
 THRESHOLD = 0.5
 
 _WORD_WEIGHT = 0.5
-# Cosines. From the first on, a name stands for a topic. From the second on, an entry is too near to count against it.
-_SAME_NAME, _RELATED = 0.8, 0.45
+# The cosine from which a name stands for a topic.
+_SAME_NAME = 0.8
+# The cosines from which an entry is too near to count against an aspect that has a topic, and one that has none.
+_RELATED, _RELATED_TO_NEW = 0.5, 0.3
+# An aspect with no topic has few examples, so its values are lower.
+_NEW_GAIN = 1.7
+_NOUNS = ("thing", "place", "product", "experience", "time", "people", "design", "quality", "size", "work")
 _SEEDS_AGREE = 0.12
 _NEWS_ALLOWED, _NEWS_WEIGHT = 0.17, 3
 _NAME_PARTS = re.compile(r" and | or |[&/,]")
@@ -33,10 +38,11 @@ class Aspect:
 
 @dataclass
 class _Model:
-    """One aspect's regression. Its examples are the glossary's, and then `examples`."""
+    """One aspect's regression. Its examples are the glossary's, and then `examples`. `direction` adds a cosine."""
 
     examples: np.ndarray
     weights: np.ndarray
+    direction: np.ndarray
     is_review_topic: bool
 
 
@@ -44,7 +50,8 @@ class Matcher:
     """Fits a regression for each aspect: its name, its seeds and its topic's entries against the rest of the glossary.
 
     A clause's evidence is that regression's value for it, plus half the value of its best word, which finds an
-    aspect that a long clause only touches. It depends on nothing but the clause and its document.
+    aspect that a long clause only touches. An aspect that has no topic also counts the cosine to its name and
+    seeds. The evidence depends on nothing but the clause and its document.
     """
 
     def __init__(self, glossary: Glossary) -> None:
@@ -66,7 +73,8 @@ class Matcher:
             weights[start : start + len(model.examples), column] = model.weights[shared:]
             start += len(model.examples)
         doubt = self.news_doubt(clauses)[:, None] * [model.is_review_topic for model in models]
-        return evidence_of(Regression(examples, weights), clauses) - doubt
+        cosines = np.einsum("cw,aw->ca", clauses.vectors, [model.direction for model in models])
+        return evidence_of(Regression(examples, weights), clauses) + cosines - doubt
 
     def news_doubt(self, clauses: Clauses) -> np.ndarray:
         """(clauses,), the further evidence that a review topic needs where a clause and its document read like news."""
@@ -95,16 +103,27 @@ class Matcher:
         names = [name] if self._topics([name]) else [name, *filter(None, map(str.strip, _NAME_PARTS.split(name)))]
         terms = [term for seed in seeds for term in _terms(seed)]
         topics = self._topics(names)
-        if terms and not (topics and self.regression([topics])(glossary.embed(terms)).mean() > _SEEDS_AGREE):
-            topics = self._topics(terms)
-        texts = [*names, *terms, *(text for each in names for text in in_sentences(each))]
-        examples = glossary.embed(list(dict.fromkeys(texts)))
+        if topics and terms and self.regression([topics])(glossary.embed(terms)).mean() < _SEEDS_AGREE:
+            topics = []  # the name is meant in another sense, as in {"sound": ["proof", "rigorous"]}
+        phrases = [text for each in names for text in in_sentences(each)]
+        examples = glossary.embed(list(dict.fromkeys([*names, *terms, *phrases])))
+        direction = examples.mean(axis=0) - self._wording * (len(names) + len(phrases)) / len(examples)
+        direction /= max(1e-6, np.linalg.norm(direction))
+
         inside = glossary.family(topics)
-        related = (glossary.vectors @ glossary.embed([*names, *terms]).T).max(axis=1) > _RELATED
+        nearness = (glossary.vectors @ np.vstack([glossary.embed([*names, *terms]), direction]).T).max(axis=1)
+        against = self._used & (nearness < (_RELATED if topics else _RELATED_TO_NEW))
         given = np.ones(len(examples), dtype=bool)
-        targets, used = np.r_[inside, given], np.r_[self._used & (inside | ~related), given]
-        fitted = Regression.fit(np.concatenate([glossary.vectors, examples]), targets[:, None], used)
-        return _Model(examples, fitted.weights[:, 0], bool(topics))
+        targets, used = np.r_[inside, given], np.r_[inside | against, given]
+        weights = Regression.fit(np.concatenate([glossary.vectors, examples]), targets[:, None], used).weights[:, 0]
+        if topics:
+            return _Model(examples, weights, np.zeros_like(direction), is_review_topic=True)
+        return _Model(examples, _NEW_GAIN * weights, _NEW_GAIN * direction, is_review_topic=False)
+
+    @functools.cached_property
+    def _wording(self) -> np.ndarray:
+        """What the embeddings of any name and of its `in_sentences` have in common."""
+        return self.glossary.embed([text for noun in _NOUNS for text in (noun, *in_sentences(noun))]).mean(axis=0)
 
     def _topics(self, names: Sequence[str]) -> list[str]:
         """The glossary's topics that these names stand for."""
