@@ -18,4 +18,9 @@ def bf16(cuda):
 def precision(request):
     if "bf16" in request.param:
         request.getfixturevalue("bf16")
+    if request.param == "16-mixed":
+        try:
+            torch.ones((), device="cuda").double()
+        except TypeError:
+            pytest.skip("on CUDA, PyTorch's gradient scaler needs float64")
     return request.param
