@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-#: Those of Chinese and Japanese, the Indic scripts, Arabic and Urdu, Armenian, Ethiopic, Burmese, Khmer and Tibetan.
-OTHER_STOPS = "。｡！？।॥؟۔։።፧။។།"
+#: Those of Chinese and Japanese, the Indic scripts, Arabic and Urdu, Armenian, Ethiopic, Burmese, Khmer and others.
+OTHER_STOPS = "。｡！？।॥᱾؟۔։።፧။។།᠃"
 
 
 def _set(words: str) -> frozenset[str]:
@@ -23,10 +23,13 @@ _TRAILING = _set(
     "a.m p.m admin appt apt assn avg ave bldg blvd bros co corp dept dist doz esq est etc ext govt hrs hwy inc intl "
     "jr lb lbs ltd mgr mi min mins misc mo mos oz pkg qty rd secs sq tbsp tel tsp univ usw yr yrs т.д т.п руб "
     "jan feb apr jun jul aug sep sept oct nov dec mon tue tues thu thur thurs fri "
+    "abbr acct addr amt bdrm conf dia diam eng equiv fwd mfg orig qtr recd refurb std "
     "alg appdx ch chap def eq eqn eqns eqs fig figs pg pp ref refs sec sect thm vol vols"
 )
 # Words in their own right, which are abbreviations only before a number.
-_BEFORE_NUMBERS = _set("app art ed ex mar max no nos nr op para prop rm sat sun tab ver wed")
+_BEFORE_NUMBERS = _set("app art ed ex mar no nos nr op para prop rm sat sun tab ver wed")
+# Clipped words, which are abbreviations before lower case in a text that has capitals.
+_SHORTENED = _set("ad auto cont demo exam info lab max mic pic prep promo reg rec spec stat temp")
 _OPENERS = _set(
     "a after all also although an and another as at because both but each even everything finally for he her here "
     "his how however i if in it its moreover my no not nothing on once one our overall please she since so some "
@@ -41,7 +44,10 @@ _CANDIDATE = re.compile(rf"(?P<stop>[.!?…{OTHER_STOPS}]++(?: \.(?!\w))*+)(?P<c
 _NEXT = re.compile(r"(?P<space>\s*+)[\"'“‘«(\[¿¡]{0,3}(?P<word>[^\W\d_]{1,30}|.?)")
 _WORD_BEFORE = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]+$")
 _MARKER = re.compile(r"[\s(*#-]*(?:\d{1,2}(?:\.\d{1,2})*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})")
-_ITEM = re.compile(r"(?<!\S)(?:(?P<number>\d{1,2})[.)]\s+|(?P<bullet>[-*+·])\s*)(?=(?P<initial>[^\W\d])\w*+(?!\*))")
+_ITEM = re.compile(
+    r"(?<!\S)(?:(?P<number>\d{1,2})[.)]\s+|(?P<letter>[a-z])\)\s+(?=[A-Z])|(?P<bullet>[-*+·])\s*)"
+    r"(?=(?P<initial>[^\W\d])\w*+(?!\*))"
+)
 _ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|vom|zum|de[mnr]) \d\d?$")
 _ADDRESS = re.compile(r"://|www\.|@|\\|[_=]|\.(?i:com|org|net|edu|gov|io|co|js|pdf|txt|exe|docx?|jpe?g|png)\b|\.\w+\(")
 _NO_VOWEL = re.compile(r"[b-df-hj-np-tv-xz]{2,5}")
@@ -74,7 +80,9 @@ def _items(block: str) -> list[int]:
     for item in _ITEM.finditer(block):
         before = block[max(0, item.start() - _REACH) : item.start()].rstrip()
         # The items of one list agree in their case, which tells a bullet from a dash.
-        marker = int(item["number"]) if item["number"] else (item["bullet"], item["initial"].isupper())
+        marker: int | tuple[str, bool] = item["bullet"], item["initial"].isupper()
+        if not item["bullet"]:
+            marker = int(item["number"]) if item["number"] else ord(item["letter"]) - ord("a") + 1
         is_next = marker == expected and not before.endswith((",", " and", " or"))
         if is_next:
             starts.append(item.start())
@@ -143,6 +151,8 @@ def _is_abbreviation(before: str, following: str, lower_case: bool) -> bool:
         return not capital or bool(word.endswith(".m") and _DATES.match(following))
     if word in _BEFORE_NUMBERS:
         return following.isdigit() or following == "#"
+    if word in _SHORTENED:
+        return not capital and not lower_case
     if word in _BEFORE_NAMES or "." in word:
         return not capital or written[0].isupper() or word in ("al", "approx", "esp", "incl", "ул", "г")
     if len(word) == 1:  # an initial, unless it is the end of "didn't" or "4K"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from aspectsum.text.sentences import sentence_spans, sentences
 from aspectsum.text.words import count_words
+from tests.test_docs import ROOT, run
 
 # A bar stands where a sentence ends.
 MARKED = [
@@ -26,6 +27,7 @@ MARKED = [
     "1) Slow lift|\n2) Loud bar|\n- no pool|\n- no gym",
     "Cons: * slow lift| * loud bar",
     "- The view - when it cleared - was fine| - The bar was not",
+    "a) The max. load is low| b) The orig. box is gone",
     "Rating: 4.| We had room 2.| It was fine.",
     "Close to the beach and the old town|\nFriendly people at the front desk|\nRooms could be cleaner",
     "close to the beach and the old town|\nfriendly people at the front desk|\nrooms could be cleaner",
@@ -129,3 +131,7 @@ def boundary_f1(folder, split, splitter=sentences):
 
 def test_the_boundaries_of_mreds_labelled_sentences_are_found(real_data):
     assert boundary_f1(real_data, "test") >= 97.9
+
+
+def test_the_manuals_example():
+    assert len(run(ROOT / "docs/sentences.md")["found"]) == 3

@@ -11,6 +11,7 @@ from aspectsum.models.pointer.casing import Capitals
 from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
 from aspectsum.networks.interface import Codec, SourceText
 from aspectsum.networks.long_input import tokens_to_keep
+from aspectsum.text.markup import mask_markup
 from aspectsum.text.words import Span, split_words, word_spans
 
 _STOPS = ".!?"
@@ -34,7 +35,7 @@ class WordCodec(Codec):
 class WordSource(SourceText):
     def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:
         self.vocabulary = vocabulary = codec.vocabulary
-        self.documents = documents
+        self.documents = documents = list(map(_readable, documents))
         words = [word for document in documents for word in split_words(document)]
         self.cut = max(0, len(words) - codec.max_source_tokens)
         self.kept: Sequence[int] = range(len(words))
@@ -131,3 +132,9 @@ class WordSource(SourceText):
     def _places(self) -> list[tuple[str, Span]]:
         places = [(text, span) for text in self.documents for span in word_spans(text)]
         return [places[index] for index in self.kept]
+
+
+def _readable(document: str) -> str:
+    """Markup is not read, so it cannot be copied. The words keep their places."""
+    masked = mask_markup(document)
+    return masked if masked.strip() else document

@@ -105,7 +105,8 @@ class MechanismScorer(_PassageScorer):
         """Of a sentence that is longer than a passage, the words that were not read take the mean of the others."""
         unread = (len(split_words(sentence)) - len(read) for sentence, read in zip(sentences, tokens, strict=True))
         return [
-            np.pad(read, ((0, n), (0, 0)), "mean") if n > 0 else read for read, n in zip(tokens, unread, strict=True)
+            np.pad(read, ((0, n), (0, 0)), "mean" if len(read) else "constant") if n > 0 else read
+            for read, n in zip(tokens, unread, strict=True)
         ]
 
     def _score_rows(self, encoded: EncodedInputs, sequences: Sequence[SequenceToWrite]) -> torch.Tensor:

@@ -79,6 +79,12 @@ def test_a_name_that_one_input_repeats_stays_out_of_the_vocabulary(family):
     assert {"ilka", "bo", "kind", "praise"} & known.keys() == {"kind", "praise"}
 
 
+def test_markup_is_not_read():
+    source = CODEC.read(["So it is<br />the <b>best</b> firm."])
+    assert source.decode(source.tokens(()).tolist()) == "So it is the best firm."
+    assert len(prepared(PointerGenerator()).segment(["<br>", "So it is."])) == 2
+
+
 def test_a_word_spelled_like_an_aspect_is_another_row():
     model = prepared(PointerGenerator())
     assert model.example_encoder.codec.read(["price"]).tokens(())[0] < model.network.words
