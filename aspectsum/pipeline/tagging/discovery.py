@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from aspectsum.pipeline.tagging.glossary import GENERAL
 from aspectsum.pipeline.tagging.matching import THRESHOLD, Matcher, evidence_of
 from aspectsum.pipeline.tagging.reading import Clauses
 
-# A word that often follows an article is a noun. The articles are English, German, French, Spanish, Italian and Dutch.
-_AFTER_ARTICLE = re.compile(r"\b(?:the|its|their|our|my|der|die|das|le|la|les|el|los|las|il|de|het) (\w+)")
+# A word that often follows an article is a noun. In English, one with a capital is a name instead.
+_AFTER_ARTICLE = re.compile(
+    r"\b(?:(?i:the|its|their|our|my) (?![A-Z][a-z])|(?i:der|die|das|le|la|les|el|los|las|il|de|het) )(\w+)"
+)
 _NOUN_SHARE = 0.25
 _KNOWN_WORD = 0.35
 _SAME_TOPIC = 0.5
@@ -44,18 +46,25 @@ class Discoverer:
         for column in np.flatnonzero(counts):
             seeds = [words[n] for n in np.flatnonzero(word_scores[:, column] >= THRESHOLD)[:_SEEDS]]
             found[self.topics[column]] = counts[column], seeds
-        after_article = Counter(word for n in among for word in _AFTER_ARTICLE.findall(clauses.items[n].text.lower()))
-        nouns = [
-            word
-            for word, score in zip(words, word_scores.max(axis=1), strict=True)
-            if score < _KNOWN_WORD and after_article[clauses.vocabulary[word]] >= _NOUN_SHARE * frequencies[word]
-        ]
-        for group in _groups(nouns[:_CANDIDATES], clauses.word_vectors):
-            found.setdefault(clauses.vocabulary[group[0]], (sum(map(frequencies.__getitem__, group)), group[:_SEEDS]))
+        loose = [index for index, best in zip(among, evidence.max(axis=1), strict=True) if best < THRESHOLD]
+        unknown = {word for word, score in zip(words, word_scores.max(axis=1), strict=True) if score < _KNOWN_WORD}
+        nouns = _nouns(clauses, loose, unknown)
+        for group in _groups(list(nouns), clauses.word_vectors):
+            found.setdefault(clauses.vocabulary[group[0]], (sum(nouns[word] for word in group), group[:_SEEDS]))
 
         least = 1 if len(clauses.items) < _FEW_CLAUSES else max(2, _LEAST_SHARE * len(among))
         ranked = sorted((name for name in found if found[name][0] >= least), key=lambda name: -found[name][0])
         return {name: [clauses.vocabulary[word] for word in found[name][1]] or [name] for name in ranked[:most]}
+
+
+def _nouns(clauses: Clauses, among: Sequence[int], words: Collection[int]) -> dict[int, int]:
+    """The commonest nouns of `words`, and how many of the clauses `among` have each."""
+    counts = Counter(word for index in among for word in clauses.words[index] if word in words)
+    after_article = Counter(word.lower() for n in among for word in _AFTER_ARTICLE.findall(clauses.items[n].text))
+    nouns = [
+        (w, count) for w, count in counts.most_common() if after_article[clauses.vocabulary[w]] >= _NOUN_SHARE * count
+    ]
+    return dict(nouns[:_CANDIDATES])
 
 
 def _groups(words: Sequence[int], vectors: np.ndarray) -> list[list[int]]:

@@ -427,7 +427,8 @@ topics:
 general:
   words: [hotel, restaurant, place, product, phone, laptop, experience, trip, vacation, night, weekend, time, year,
     friends, family, wife, people, city, visit, stay, review, thing, purchase, dinner, lunch, great, good, bad, nice,
-    terrible, amazing, recommend, favorite]
+    terrible, amazing, recommend, favorite,
+    morning, day, evening, week, way, point, world, number, end, fact, reason, problem, kids, son, daughter, item]
   positive: ["I would stay here again in a heartbeat.", "It works perfectly.", "I have had no problems with it.",
     "My skin has never looked better.", "It picks up every bit of dust.", "The car handles beautifully.",
     "The doctor listened and explained everything.", "The method is elegant and the results convince.",

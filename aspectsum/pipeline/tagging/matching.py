@@ -19,10 +19,10 @@ _SAME_NAME = 0.8
 # The cosines from which an entry is too near to count against an aspect that has a topic, and one that has none.
 _RELATED, _RELATED_TO_NEW = 0.5, 0.3
 # An aspect with no topic has few examples, so its values are lower.
-_NEW_GAIN = 1.7
+_NEW_GAIN = 1.9
 _NOUNS = ("thing", "place", "product", "experience", "time", "people", "design", "quality", "size", "work")
 _SEEDS_AGREE = 0.12
-_NEWS_ALLOWED, _NEWS_WEIGHT = 0.17, 3
+_NEWS_ALLOWED, _NEWS_WEIGHT = 0.17, 4
 _NAME_PARTS = re.compile(r" and | or |[&/,]")
 _SEED_WORDS = 3
 

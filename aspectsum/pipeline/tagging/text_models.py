@@ -63,6 +63,8 @@ class TextModel(HelperModel[tuple[Any, Any]]):
         """(texts, width), for at least one text. Each distinct text is read once, and recent ones are remembered."""
         network, tokenizer = self._network(), self.model()[1]
         new = [text for text in dict.fromkeys(texts) if text not in self._rows]
+        for text in filter(self._rows.__contains__, texts):
+            self._rows[text] = self._rows.pop(text)  # the least recently used come first
         no_autocast = torch.autocast(self.device.type, enabled=False)
         with torch.inference_mode(), no_autocast, counter(self.activity, len(new)) as bar:
             for batch in self._batches(new, tokenizer):
