@@ -48,11 +48,14 @@ def measure(*arguments: str | Path) -> tuple[float, float]:
 
 def other_texts(data: Path) -> Iterator[str]:
     yield from pd.read_csv(data / "space/export_dev.csv")["Review"]
-    for corpus in ("semeval", "covidet", "aclsum", "qags"):
+    for corpus in ("semeval", "covidet", "qags"):
         for path in sorted((data / corpus).glob("*.jsonl")):
             for record in map(json.loads, path.read_bytes().splitlines()):
                 texts = next(record[key] for key in ("text", "documents", "document") if key in record)
                 yield from [texts] if isinstance(texts, str) else texts
+    for path in sorted(data.glob("aclsum/*.jsonl")):
+        for record in map(json.loads, path.read_bytes().splitlines()):
+            yield from (text for section in record["sentences"].values() for text in section)
     for pattern in ("bbc/News Articles/*/*.txt", "cnndm/**/*.story"):
         yield from (path.read_text("utf-8", errors="replace") for path in sorted(data.glob(pattern)))
     for path in sorted(data.glob("mred/**/*.csv")):
@@ -95,7 +98,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     table = pd.read_csv(options.data / "space/export.csv", dtype=str)
     rows = filled(list(zip(table["Hotel"], table["Review"], strict=True)), options.times, options.data)
-    with open(folder / "export.csv", "w", encoding="utf-8", newline="") as file:
+    with (folder / "export.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("Hotel", "Review"), *rows])
     print(f"{len(rows):,} rows, {sum(len(review.split()) for _, review in rows):,} words", flush=True)
 
