@@ -46,7 +46,7 @@ def test_the_export_page_gives_the_models_own_text(trained, tmp_path, monkeypatc
     page, reviews = tmp_path / "export.md", ["I find it fair.", "I find it weak.", "Item 7."]
     page.write_text(re.sub("reviews = .*", f"reviews = {reviews}", (ROOT / "docs/export.md").read_text("utf-8")))
     names = run(page)
-    assert names["own"] == trained.summarize(reviews).text
+    assert names["unasked"] == trained.summarize(reviews).text
     assert names["asked"] == trained.summarize(reviews, ["price", "battery"]).text
 
 

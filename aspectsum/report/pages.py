@@ -12,7 +12,7 @@ from aspectsum.data.grounding import SourceIndex
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
-from aspectsum.report.rendering import Page, aspect_style, render
+from aspectsum.report.rendering import Page, aspect_style, quotations, render
 from aspectsum.text.markup import mask_markup, plain_text
 from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import whole_characters
@@ -69,7 +69,7 @@ def page(
         summary=summary,
         parts=[(part, _claims(part, source, evidence)) for part in parts],
         documents=[(names[index], paragraphs) for index, paragraphs in source.paragraphs()],
-        sentences=source.sentences,
+        sentences=[citation.quote(texts) for citation in source.citations],
         words=sum(len(text.split()) for text in texts),
         labels=labels,
         about=about,
@@ -97,16 +97,15 @@ class _Source:
 
     texts: Sequence[str]
     citations: Sequence[Citation]
-    sentences: Sequence[str]
 
     @classmethod
     def of(cls, texts: Sequence[str], evidence: SourceIndex, scores: ScoredText | None) -> Self:
         if scores is None or (not scores.citations and list(scores.sentences) == evidence.sentences):
-            return cls(texts, evidence.citations, evidence.sentences)
+            return cls(texts, evidence.citations)
         citations = [each for each in scores.citations or () if each.document < len(texts)]
         if [plain_text(each.quote(texts)) for each in citations] != list(scores.sentences):
             raise InputError("The scores or the tags are those of another text. Pass the same documents.")
-        return cls(texts, citations, scores.sentences)
+        return cls(texts, citations)
 
     def within(self, cited: Citation) -> range:
         """The indices of the sentences that overlap `cited`."""
@@ -121,7 +120,7 @@ class _Source:
             for index, citation in cited:
                 gap, end = self.texts[document][end : citation.start], citation.end
                 if not paragraphs or gap.count("\n") > 1 or len(paragraphs[-1]) == _PARAGRAPH_SENTENCES:
-                    paragraphs.append([("", index)])
+                    paragraphs.append([(_between(gap).lstrip(), index)])
                 else:
                     paragraphs[-1].append((_between(gap), index))
             yield document, paragraphs
@@ -134,9 +133,8 @@ def _between(gap: str) -> str:
 
 def _claims(part: Part, source: _Source, evidence: SourceIndex) -> list[_Claim]:
     """A quotation may be a clause, so it is cut as it was cited. Any other text is cut into sentences."""
-    quotes = [plain_text(citation.quote(source.texts)) for citation in part.sources] if part.is_quotation else []
-    if " ".join(quotes) == part.text:
-        return [_Claim([quote], [*source.within(cited)]) for quote, cited in zip(quotes, part.sources, strict=False)]
+    if quotes := quotations(part, source.texts):
+        return [_Claim([quote], [*source.within(cited)]) for quote, cited in zip(quotes, part.sources, strict=True)]
     claims = []
     for sentence in sentences(part.text):
         cuts = [0, *itertools.chain(*evidence.unsupported(sentence)), len(sentence)]

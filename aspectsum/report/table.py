@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aspectsum.data.example import COUNTS, Example, Part, Summary, by_aspect, join
-from aspectsum.report.rendering import Page, aspect_style, render, to_json
+from aspectsum.report.rendering import Page, aspect_style, quotations, render, to_json
 from aspectsum.text.strings import whole_characters
 
 _PREVIEW_CHARACTERS = 140
@@ -66,7 +66,7 @@ class _Table:
 
     def add(self, example: Example | None, summary: Summary) -> dict[str, Any]:
         """Add the input's row, and return what is shown when it is opened."""
-        documents = example.documents if example else ()
+        documents = list(map(whole_characters, example.given)) if example else []
         parts = {self._column(aspect): group for aspect, group in by_aspect(summary.parts).items()}
         self.has_polarity |= any(part.positive is not None for part in summary.parts)
         if summary.other_share is not None:
@@ -78,17 +78,17 @@ class _Table:
         self.rows.append(
             {
                 "name": summary.id or (example and example.id) or f"Input {len(self.rows) + 1}",
-                "documents": len(documents),
+                "documents": len(example.documents) if example else 0,
                 "cells": {column: _cell(group) for column, group in parts.items()},
                 "otherShare": summary.other_share,
                 "error": summary.error,
             }
         )
         return {
-            "parts": [_part(column, group) for column, group in parts.items()],
+            "parts": [_part(column, group, documents) for column, group in parts.items()],
             "absent": list(map(self._column, summary.absent)),
             "topics": summary.other_topics,
-            "documents": list(map(whole_characters, example.given)) if example else [],
+            "documents": documents,
             "rows": example.rows if example else [],
             # Each is [document, start, end, sign, column, ...]. There are too many to give their fields names.
             "tags": [
@@ -105,15 +105,19 @@ def _cell(parts: Sequence[Part]) -> list[int | None] | str:
     """The counts, or from a model that does not count, the start of the text."""
     if parts[0].mentions is not None:
         return [getattr(parts[0], name) for name in COUNTS]
-    text = join(parts)
+    text = ("⚠ " if _warnings(parts) else "") + join(parts)
     return text if len(text) <= _PREVIEW_CHARACTERS else text[:_PREVIEW_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
-def _part(column: int, parts: Sequence[Part]) -> dict[str, Any]:
+def _part(column: int, parts: Sequence[Part], documents: Sequence[str]) -> dict[str, Any]:
     return {
         "column": column,
-        "text": join(parts),
+        "texts": [text for part in parts for text in quotations(part, documents) or [part.text]],
         "isQuotation": all(part.is_quotation for part in parts),
-        "sources": [source for part in parts for source in part.sources],
-        "unsupported": [words for part in parts for words in part.unsupported],
+        "sources": [source for part in parts for source in part.sources if source.document < len(documents)],
+        "warnings": _warnings(parts),
     }
+
+
+def _warnings(parts: Sequence[Part]) -> list[str]:
+    return [f"Not in the source: {', '.join(part.unsupported)}" for part in parts if part.unsupported]

@@ -182,6 +182,9 @@ byId("more-aspects").onclick = () => {
 const isWide = matchMedia("(min-width: 56rem)");
 const reading = byId("reading");
 
+// After a phone is turned, the documents belong in the other place.
+isWide.onchange = () => byId("product").hidden || route();
+
 // A document with its spans marked. Long stretches between them are left out until they are asked for.
 function documentCard(detail, number, spans, context = CONTEXT_CHARACTERS) {
   const characters = Array.from(detail.documents[number]); // the offsets count code points
@@ -221,13 +224,18 @@ function byDocument(spans) {
   return [...groups];
 }
 
-// `groups` has each document's number and its spans. On a narrow screen they are shown right below their button.
+// `groups` has each document's number and its spans. On a narrow screen they are shown right below their button,
+// which also hides them again.
 function read(detail, button, title, groups) {
-  document.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
+  const pressed = document.querySelector("[aria-pressed=true]");
+  pressed?.setAttribute("aria-pressed", false);
+  reading.hidden = pressed === button && !isWide.matches;
+  if (reading.hidden) return;
   button.setAttribute("aria-pressed", true);
   const card = button.closest(".part");
-  if (card && !isWide.matches) card.after(reading);
-  else byId("product").append(reading);
+  if (isWide.matches) byId("product").append(reading);
+  else if (card) card.after(reading);
+  else byId("parts").prepend(reading);
   byId("reading-title").textContent = title;
   const list = byId("documents");
   function showMore() {
@@ -252,7 +260,7 @@ function choice(detail, groups, text, title) {
   return button;
 }
 
-function partCard(row, detail, { column, text, isQuotation, sources, unsupported }) {
+function partCard(row, detail, { column, texts, isQuotation, sources, warnings }) {
   const name = nameOf(column);
   const tags = detail.tags.filter((tag) => tag.includes(column, 4));
   const tagged = (sign, words, verb) => {
@@ -271,9 +279,8 @@ function partCard(row, detail, { column, text, isQuotation, sources, unsupported
     "section",
     { class: "part card", id: `part-${column}` },
     make("h2", {}, label(column), Array.isArray(cell) && bar(cell)),
-    make("p", { dir: "auto", class: isQuotation ? "quotation" : "" }, text),
-    unsupported.length > 0 && make("p", { class: "warning" }, `Not in the source: ${unsupported.join(", ")}`),
-    !sources.length && make("p", { class: "warning" }, "No source was found."),
+    texts.map((text) => make("p", { dir: "auto", class: isQuotation ? "quotation" : "" }, text)),
+    warnings.map((warning) => make("p", { class: "warning" }, warning)),
     make("div", { class: "choices" }, choices),
   );
 }
@@ -299,13 +306,14 @@ function drawProduct(row, column) {
   if (detail.absent.length) cards.push(make("p", { class: "card quiet" }, "Not mentioned: ", detail.absent.map(label)));
   if (row.otherShare) cards.push(otherCard(row, detail));
   byId("product").append(reading);
-  reading.hidden = !all;
+  reading.hidden = true;
   byId("name").textContent = row.name;
   byId("about").replaceChildren(count(row.documents, NOUN), all ?? "");
   byId("parts").replaceChildren(...cards);
   const asked = byId(`part-${column}`)?.querySelector("button");
-  (asked ?? document.querySelector("#parts button") ?? all)?.click();
-  if (!asked) scrollTo(0, 0);
+  scrollTo(0, 0);
+  byId("panel").scrollTop = 0;
+  if (asked || isWide.matches) (asked ?? document.querySelector("#parts button") ?? all)?.click();
   (asked ?? byId("name")).focus();
 }
 
@@ -321,7 +329,7 @@ function route() {
   byId("overview").hidden = Boolean(row);
   byId("product").hidden = !row;
   if (row) return drawProduct(row, column);
-  departure?.control.focus({ preventScroll: true });
+  departure?.control?.focus({ preventScroll: true });
   scrollTo(0, departure?.top ?? 0);
   departure = null;
 }
