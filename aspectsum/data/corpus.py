@@ -100,7 +100,9 @@ def read_source(
     return list(iter_source(source() if callable(source) else source, plain_inputs))
 
 
-def stream_inputs(source: Source, columns: Columns | None, encoding: str) -> Iterator[Example | Summary]:
+def stream_inputs(
+    source: Source, columns: dict[str, str | list[str]] | None, encoding: str
+) -> Iterator[Example | Summary]:
     """The inputs of a long job. See `iter_inputs`, and `read_source` for the arguments."""
     table = Table(source, columns=columns, encoding=encoding) if isinstance(source, str | os.PathLike) else source
     if type(table) is Table and table.summaries is None:

@@ -178,7 +178,7 @@ class Summary:
         parts = []
         for part in record["parts"]:
             text, *alternatives = [part["text"]] if isinstance(part["text"], str) else part["text"]
-            converted = {
+            converted: dict[str, Any] = {
                 "text": text,
                 "alternatives": tuple(alternatives),
                 "sources": tuple(Citation(**source) for source in part["sources"]),

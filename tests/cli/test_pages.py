@@ -28,7 +28,7 @@ def test_segment_writes_a_page_of_the_chosen_aspects(cli):
     printed = cli("segment", POINTER, "in/a.txt", "--aspect", "price", "--html", "page.html")
     page = Path("page.html").read_text("utf-8")
     assert printed.out == "price: I find it weak.\n"
-    assert page.count("<polyline") == page.count('data-aspect="price" data-end') == 1
+    assert page.count("<polyline") == page.count('opens" data-aspect="price"') == 1
 
 
 def test_a_page_never_takes_the_place_of_a_document(refusal):
