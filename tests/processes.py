@@ -37,7 +37,7 @@ def launch(count, function, *arguments):
             process.join(120)
             process.kill()
         pairs = zip(paths, processes, strict=True)
-        return [torch.load(path, weights_only=False) if path.exists() else own.exitcode for path, own in pairs]
+        return [torch.load(path, weights_only=False) if path.exists() else process.exitcode for path, process in pairs]
 
 
 def _run(world, path, folder, function, arguments):

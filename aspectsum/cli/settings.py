@@ -4,15 +4,18 @@ import argparse
 import dataclasses
 import logging
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+import huggingface_hub.utils
 from jsonargparse.typing import PositiveInt
 from pytorch_lightning import Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
+from transformers.utils import logging as transformers_logging
 
 from aspectsum.cli.arguments import rewrite, top_level
 from aspectsum.cli.options import add_trust
@@ -40,7 +43,7 @@ _NOISE = (
     "dataloader is not resumable",
     "across ranks is zero",
     "`configure_optimizers` returned `None`",
-    "callbacks used to create the checkpoint",
+    r'add the following callbacks: \[("(LastCheckpoint|BestCheckpoint|EarlyStopping)[^"]*"|, )*\]',
     "Checkpoint directory .* is not empty",
     "SWA is currently only supported every epoch",
 )
@@ -155,7 +158,7 @@ class Cli(LightningCLI):
     def instantiate_classes(self) -> None:
         try:
             super().instantiate_classes()
-        except (ValueError, MisconfigurationException) as error:
+        except (ValueError, ImportError, MisconfigurationException) as error:
             raise InputError(_condense(str(error))) from error
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
@@ -209,6 +212,9 @@ def _quiet_libraries() -> None:
         warnings.filterwarnings("ignore", category=category)
     warnings.filterwarnings("ignore", "(?s).*(JsonargparseDeprecationWarning|deprecated in v4)")
     warnings.formatwarning = lambda message, *arguments, **keywords: f"Warning: {message}\n"
+    transformers_logging.disable_progress_bar()
+    if sys.stderr.isatty():  # that call has also turned off the bars of downloads
+        huggingface_hub.utils.enable_progress_bars()
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     for name in ("callbacks", "profilers", "tuner"):

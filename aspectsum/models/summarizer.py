@@ -7,21 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, get_args
 
 import torch
-from pytorch_lightning.callbacks import (
-    BaseFinetuning,
-    BatchSizeFinder,
-    LearningRateFinder,
-    StochasticWeightAveraging,
-    WeightAveraging,
-)
-from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch, collate
-from aspectsum.data.datamodule import AspectDataModule, callbacks_of
+from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, ViewName
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
@@ -45,18 +37,12 @@ from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
 from aspectsum.storage.saved import SavedModel
-from aspectsum.storage.weights import assign_weights, plain_state_dict
+from aspectsum.storage.weights import assign_weights
+from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
-from aspectsum.training.optimization import (
-    Optimization,
-    OptimizerName,
-    ParameterRoles,
-    Schedule,
-    freeze,
-    frozen_names,
-    planned_steps,
-)
-from aspectsum.training.processes import is_sharded, named_parameters, require_whole_weights
+from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles, Schedule, planned_steps, replan
+from aspectsum.training.processes import is_sharded, require_whole_weights, suit_strategy
+from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names
 from aspectsum.training.samples import log_samples
 from aspectsum.training.steps import plain_precision, require_finite, seeded
 from aspectsum.training.validation import Validation, calibrate, to_calibrate_on
@@ -300,16 +286,11 @@ class Summarizer(System):
 
     def setup(self, stage: str) -> None:
         super().setup(stage)
-        self._has_finder = bool(callbacks_of(self.trainer, LearningRateFinder, BatchSizeFinder))
-        self._validated_step = self.trainer.global_step
-        if isinstance(strategy := self.trainer.strategy, DDPStrategy):
-            # A probe with no loss may get no gradient. Lightning takes this only in the strategy's constructor.
-            strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
-        if is_sharded(self.trainer):
-            self.strict_loading = False  # FSDP loads a checkpoint before any hook could bring it to today's format
+        suit_strategy(self)
+        self._has_finder, self._validated_step = has_finder(self.trainer), self.global_step
         if stage == "fit":
-            sizes = list(map(len, self._data().plan(0).steps))
-            log.info(f"{'Steps:':14}{len(sizes):,} in an epoch, of up to {max(sizes)} targets each (data.batch_size)")
+            data = self._data()
+            log.info(f"{'Steps:':14}{len(data.plan(0).steps):,} in an epoch, with data.batch_size {data.batch_size}")
             log.info(f"{'Losses:':14}{self.losses}")
 
     def forward(self, batch: Batch) -> ModelOutput:
@@ -350,11 +331,7 @@ class Summarizer(System):
         return self.losses.share_of_step(values, batch)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
-        fused = getattr(self.trainer.precision_plugin, "scaler", None) is None
-        # A fine-tuning callback adds the weights that it unfreezes.
-        parameters = self.roles.of(self, with_frozen=not callbacks_of(self.trainer, BaseFinetuning))
-        optimizer = self.optimization.make_optimizer(parameters, fused)
+        optimizer = self.optimization.make_optimizer(self.trainer, self.roles)
         schedule = Schedule(optimizer, self.optimization, planned_steps(self.trainer, self._data()))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -364,12 +341,7 @@ class Summarizer(System):
         self.optimization.clip(self.trainer, gradient_clip_val, gradient_clip_algorithm)
 
     def on_train_start(self) -> None:
-        """A checkpoint or a tuner may have changed the run since the optimizer was made."""
-        trainer, data = self.trainer, self._data()
-        trainer.accumulate_grad_batches = data.accumulation(self.current_epoch)  # no scheduler sets it in mid-epoch
-        for config in trainer.lr_scheduler_configs:
-            if isinstance(config.scheduler, Schedule):
-                config.scheduler.replan(planned_steps(trainer, data))
+        replan(self.trainer, self._data())
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
@@ -387,8 +359,7 @@ class Summarizer(System):
     def on_train_end(self) -> None:
         """Calibrate the final weights, unless they are those that the last validation saw."""
         trainer = self.trainer
-        averaged = callbacks_of(trainer, WeightAveraging, StochasticWeightAveraging)
-        changed = averaged or self._validated_step != self.global_step
+        changed = averages_weights(trainer) or self._validated_step != self.global_step
         if not (changed and trainer.enable_validation and self._has_probe) or is_sharded(trainer) or self._is_trial():
             return
         if examples := to_calibrate_on(self._data().examples("val")):
@@ -432,28 +403,16 @@ class Summarizer(System):
                 for chunk in self._data().chunks("val"):
                     self.evaluation.update(self.pipeline(), [example for example in chunk if key_of(example) in seen])
                 self._log_scores("val")
-            if fitting and trainer.loggers and trainer.is_global_zero and not (is_sharded(trainer) or self._is_trial()):
-                examples = held_out[: self.validation_samples]
-                unasked = [example.replace(aspects=None) for example in examples]
-                log_samples(trainer, examples, self.pipeline(precision="auto").summarize(unasked, "write"))
+            if fitting and not self._is_trial():
+                log_samples(trainer, held_out[: self.validation_samples], self.pipeline(precision="auto").summarize)
         self._validated_step = self.global_step
 
     def _calibrate(self, examples: Sequence[Example], logits: Tensor) -> None:
         self.calibration = calibrate(examples, logits, self.example_encoder, self.topics, self.probes.prior)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        sums = torch.stack([weight.detach().float().sum() for weight in self.parameters()])
-        require_finite(sums, "A weight", self.trainer)
+        complete_checkpoint(self, checkpoint)
         super().on_save_checkpoint(checkpoint)
-        checkpoint["frozen"] = frozen_names(self)
-        state = checkpoint["state_dict"]
-        if not is_sharded(self.trainer):
-            checkpoint["state_dict"] = plain_state_dict(self, state)
-            if checkpoint["state_dict"].keys() != state.keys():  # for a run with adapters to resume from
-                checkpoint["unmerged_state_dict"] = state
-        elif state:  # FSDP gives tied weights a copy each
-            first: dict[Tensor, str] = {}
-            state.update({name: state[first.setdefault(weight, name)] for name, weight in named_parameters(self)})
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if self._trainer and is_sharded(self.trainer):  # FSDP has loaded its shards, and taken them out of `checkpoint`
@@ -462,29 +421,24 @@ class Summarizer(System):
             self.calibration = Calibration(**saved.calibration)
             return
         saved = SavedModel.from_checkpoint(checkpoint)
-        state = checkpoint.get("unmerged_state_dict", saved.weights)
-        shapes = [{name: weight.shape for name, weight in each.items()} for each in (state, self.state_dict())]
         resuming = self._trainer is not None and self.trainer.state.fn == "fit"
-        if shapes[0] == shapes[1] and (self.assets, self.aspects) == (saved.assets, saved.statistics["aspects"]):
+        state = fitting_state(self, checkpoint, saved.weights, resuming)
+        if state and (self.assets, self.aspects) == (saved.assets, saved.statistics["aspects"]):
             # The modules stay, since an optimizer or a callback may hold them.
             self.statistics, self.calibration = TrainingStatistics(**saved.statistics), Calibration(**saved.calibration)
             checkpoint["state_dict"] = state
-        elif resuming and len(state) != len(saved.weights):
-            raise InputError("This run had adapters. To resume it, give the model the same ones before `fit`.")
         else:
             super().on_load_checkpoint(checkpoint)
         if resuming:
-            if callbacks_of(self.trainer, BaseFinetuning):  # it has frozen again what it had unfrozen
-                self.requires_grad_(True)
-            freeze(self, checkpoint.get("frozen", ()))
+            freeze_as_before(self, checkpoint)
 
     @property
     def _has_probe(self) -> bool:
         return "document" in self.statistics.trained_probes
 
     def _is_trial(self) -> bool:
-        """Whether a tuner is trying a setting out. It takes itself off the list of callbacks meanwhile."""
-        return self._has_finder and not callbacks_of(self.trainer, LearningRateFinder, BatchSizeFinder)
+        """Whether a tuner is trying a setting out."""
+        return self._has_finder and not has_finder(self.trainer)
 
     def _log(self, name: str, value: Tensor, count: int) -> None:
         if self._trainer is None or not count:

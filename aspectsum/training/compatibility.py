@@ -1,4 +1,4 @@
-"""The few features of Lightning that cannot work with these models. They are refused before any work."""
+"""Which of Lightning's features a run uses. The few that cannot work with these models are refused at once."""
 
 from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import (
@@ -6,6 +6,7 @@ from pytorch_lightning.callbacks import (
     BatchSizeFinder,
     LearningRateFinder,
     ModelPruning,
+    StochasticWeightAveraging,
     WeightAveraging,
 )
 from pytorch_lightning.strategies import DeepSpeedStrategy, ModelParallelStrategy
@@ -19,6 +20,15 @@ _REFUSED_CALLBACKS = {
     BackboneFinetuning: "a model's `backbone` is a name, not a module. Subclass BaseFinetuning, and freeze `network`.",
     ModelPruning: "the faster kernels read the weights directly, and would pass over its masks. Prune an export.",
 }
+
+
+def has_finder(trainer: Trainer) -> bool:
+    """While one of the tuner's finders tries a setting out, it takes itself off the list of callbacks."""
+    return bool(callbacks_of(trainer, LearningRateFinder, BatchSizeFinder))
+
+
+def averages_weights(trainer: Trainer) -> bool:
+    return bool(callbacks_of(trainer, WeightAveraging, StochasticWeightAveraging))
 
 
 def require_supported(trainer: Trainer, stage: str) -> None:

@@ -2,17 +2,18 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import torch
 from pytorch_lightning import Trainer
+from pytorch_lightning.callbacks import BaseFinetuning
 from torch import nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
-from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.datamodule import AspectDataModule, callbacks_of
 from aspectsum.errors import require_at_least, require_one_of
 from aspectsum.networks.interface import Network
 from aspectsum.training.processes import is_sharded, named_parameters
@@ -52,16 +53,6 @@ class ParameterRoles:
         return groups
 
 
-def frozen_names(model: nn.Module) -> list[str]:
-    return [name for name, weight in named_parameters(model) if not weight.requires_grad]
-
-
-def freeze(model: nn.Module, names: Iterable[str]) -> None:
-    weights = dict(named_parameters(model))
-    for name in weights.keys() & names:
-        weights[name].requires_grad_(False)
-
-
 @dataclass(frozen=True)
 class Optimization:
     """`Summarizer` describes the settings."""
@@ -79,8 +70,10 @@ class Optimization:
         require_one_of(_OPTIMIZERS, optimizer=self.optimizer)
         require_at_least(0, **{name: value for name, value in vars(self).items() if name != "optimizer"})
 
-    def make_optimizer(self, parameters: Mapping[str, list[nn.Parameter]], fused: bool) -> Optimizer:
-        """`parameters` are by role. Whatever starts untrained has a rate of its own."""
+    def make_optimizer(self, trainer: Trainer, roles: ParameterRoles) -> Optimizer:
+        """Whatever starts untrained has a rate of its own."""
+        # A fine-tuning callback adds the weights that it unfreezes.
+        parameters = roles.of(trainer.lightning_module, with_frozen=not callbacks_of(trainer, BaseFinetuning))
         settings = {
             "matrices": {"weight_decay": self.weight_decay},
             "vectors": {},
@@ -89,7 +82,8 @@ class Optimization:
             "fresh_vectors": {"lr": self.decoder_learning_rate},
         }
         groups = [{"params": weights, "name": role, **settings[role]} for role, weights in parameters.items()]
-        fused = fused and self.optimizer == "adamw"
+        # Under a gradient scaler, a fused optimizer unscales for itself, which is too late for clipping.
+        fused = self.optimizer == "adamw" and getattr(trainer.precision_plugin, "scaler", None) is None
         return _OPTIMIZERS[self.optimizer](groups, lr=self.learning_rate, weight_decay=0.0, fused=fused or None)
 
     def clip(self, trainer: Trainer, limit: float | None, algorithm: str | None) -> None:
@@ -118,7 +112,7 @@ class Schedule(LRScheduler):
     def get_lr(self) -> list[Any]:
         return [group.setdefault("initial_lr", group["lr"]) * self._factor() for group in self.optimizer.param_groups]
 
-    def replan(self, steps: float) -> None:
+    def set_length(self, steps: float) -> None:
         self.steps = steps
         for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=True):
             group["lr"] = rate
@@ -132,6 +126,15 @@ class Schedule(LRScheduler):
         if not self.linear_decay or math.isinf(self.steps):
             return 1.0
         return max(self.steps - step, 1) / max(self.steps - warmup, 1)
+
+
+def replan(trainer: Trainer, data: AspectDataModule) -> None:
+    """A checkpoint or a tuner may have changed the run since the optimizer was made."""
+    # A run that resumes in mid-epoch skips the hook in which Lightning's scheduler sets this.
+    trainer.accumulate_grad_batches = data.accumulation(trainer.current_epoch)
+    for config in trainer.lr_scheduler_configs:
+        if isinstance(config.scheduler, Schedule):
+            config.scheduler.set_length(planned_steps(trainer, data))
 
 
 def planned_steps(trainer: Trainer, data: AspectDataModule) -> float:

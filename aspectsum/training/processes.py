@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import torch.distributed
-from pytorch_lightning import Trainer
-from pytorch_lightning.strategies import FSDPStrategy
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.strategies import DDPStrategy, FSDPStrategy
 from torch import nn
 
 from aspectsum.errors import InputError
@@ -41,6 +41,15 @@ class ShardedLayers(FSDPStrategy):
         from transformers.modeling_layers import GradientCheckpointingLayer
 
         super().__init__(auto_wrap_policy={GradientCheckpointingLayer}, cpu_offload=cpu_offload)
+
+
+def suit_strategy(model: LightningModule) -> None:
+    strategy = model.trainer.strategy
+    if isinstance(strategy, DDPStrategy):
+        # A probe with no loss may get no gradient. Lightning takes this only in the strategy's constructor.
+        strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
+    if isinstance(strategy, FSDPStrategy):
+        model.strict_loading = False  # FSDP loads a checkpoint before any hook could bring it to today's format
 
 
 def is_sharded(trainer: Trainer) -> bool:

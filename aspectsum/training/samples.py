@@ -2,13 +2,14 @@
 
 import logging
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer
 
 from aspectsum.data.example import Example, Summary, join
+from aspectsum.training.processes import is_sharded
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +35,11 @@ class ProgressLines(Callback):
             log.info(f"Epoch {trainer.current_epoch + 1}, step {trainer.global_step:,}{found}")
 
 
-def log_samples(trainer: Trainer, examples: Sequence[Example], summaries: Sequence[Summary]) -> None:
+def log_samples(trainer: Trainer, examples: Sequence[Example], summarize: Callable[..., list[Summary]]) -> None:
     """To samples.txt in each logger's folder, and to the loggers that take text."""
+    if not (trainer.loggers and trainer.is_global_zero) or is_sharded(trainer):
+        return
+    summaries = summarize([example.replace(aspects=None) for example in examples], "write")
     lines = []
     for example, summary in zip(examples, summaries, strict=True):
         lines += [f"Step {trainer.global_step}, {example.place}", *summary.lines()]

@@ -135,7 +135,7 @@ def test_sigterm_saves_a_whole_step_and_exits_with_an_error(fit, cli):
 def test_a_log_file_gets_lines_and_no_bars_or_tips(fit, caplog):
     printed = fit("--trainer.max_epochs=2")
     assert "Epoch 2, step 10, train/loss" in printed.err
-    assert "5 in an epoch, of up to 4 targets" in printed.err
+    assert "5 in an epoch, with data.batch_size 4" in printed.err
     assert "\r" not in printed.out + printed.err
     assert not any(noise in printed.out + printed.err + caplog.text for noise in ("Tip", "GPU available", "Seed set"))
 

@@ -93,6 +93,28 @@ def test_fsdp_trains_resumes_and_saves_as_ddp_does(fit):
     torch.testing.assert_close(sharded, copied, atol=1e-4, rtol=0)
 
 
+def test_fsdp_resumes_a_checkpoint_of_format_2_with_its_calibration(fit):
+    fsdp = "--config", EXAMPLES / "fsdp.yaml", "--trainer.max_epochs", 2
+    fit(2, "run", *fsdp, stop=(signal.SIGKILL, 7))
+    checkpoint = torch.load(path := Path("run", LAST.format(0)))
+    header = checkpoint["aspectsum"]
+    header |= {"format": 2, "facts": header.pop("statistics") | {"blend": header.pop("calibration")["blend"]}}
+    checkpoint["state_dict"] |= {"probes.floors": torch.full((3,), 0.125), "probes.thresholds": torch.full((3,), 0.5)}
+    torch.save(checkpoint, path)
+    assert fit(2, "run", *fsdp, "--ckpt_path", path, "--trainer.limit_val_batches", 0) == ["done"] * 2
+    assert load("run/model").calibration.absence_thresholds == [0.125] * 3
+
+
+def test_sigterm_stops_every_process_at_one_step_with_a_checkpoint(fit):
+    assert fit(2, "stopped", stop=(signal.SIGTERM, 2)) == [143, 143]
+    assert torch.load(Path("stopped", LAST.format(0)))["global_step"] == 7
+
+
+def test_two_processes_choose_the_small_batches_of_one(bart):
+    [(weights, *_)] = launch(1, train, bart, None)
+    assert_same_weights(launch(2, train, bart, None)[0][0], weights)
+
+
 def test_ctrl_c_loses_no_step(fit):
     fit(1, "whole")
     assert fit(1, "stopped", stop=(signal.SIGINT, 4)) == [130]
