@@ -36,11 +36,11 @@ def _fit(cli: Cli) -> None:
     destination = Path(trainer.default_root_dir) / "model"
     require_model_folder(destination)
     trainer.fit(model, cli.datamodule, ckpt_path=cli.path if cli.resumes else None, weights_only=True)
-    if trainer.fast_dev_run:
+    if cli.config.trainer.fast_dev_run:
         return
-    best = cli.defaults.best and cli.defaults.best.best_model_path
+    best = cli.defaults.best.best_model_path if cli.defaults.best else ""
     if not best and (is_sharded(trainer) or (not trainer.optimizers and hasattr(model, "optimization"))):
-        best = cli.folder / "checkpoints" / "last.ckpt"  # the weights are split, or were in spawned processes
+        best = str(cli.folder / "checkpoints" / "last.ckpt")  # the weights are split, or were in spawned processes
         if is_sharded(trainer):
             trainer.save_checkpoint(best, weights_only=False)
     if not trainer.is_global_zero:
@@ -76,7 +76,7 @@ def _evaluate(cli: Cli) -> None:
     values = {name.partition("/")[2]: value for name, value in logged[0].items()}
     scores |= {f"losses/{name}": value for name, value in values.items() if name not in scores}
     print(f"\n{score_table(scores)}")
-    if cli.trainer.fast_dev_run:
+    if cli.config.trainer.fast_dev_run:
         return
     for plan, summaries in cli.model.evaluation.summaries.items():
         write_records(cli.folder / f"predictions.{plan}.jsonl", (summary.to_json() for summary in summaries))

@@ -42,6 +42,7 @@ _NOISE = (
     "args parameter",
     "dataloader is not resumable",
     "across ranks is zero",
+    "available but not used",
     "Unable to serialize instance",
     "`configure_optimizers` returned `None`",
     r'add the following callbacks: \[("(LastCheckpoint|BestCheckpoint|EarlyStopping)[^"]*"|, )*\]',

@@ -196,7 +196,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         """The training batches of an epoch, on this process."""
         assert self.trainer is not None
         accumulation = self.accumulation(epoch)
-        if self.trainer.overfit_batches:
+        if self.trainer.overfit_batches:  # type: ignore[attr-defined]
             epoch = 0
         return self._epoch(self._training_targets(epoch), f"{self.seed} {epoch}", self._batch_share(), accumulation)
 

@@ -83,7 +83,7 @@ class TrainerDefaults:
         self.last: LastCheckpoint | None = None
         self.arguments: dict[str, Any] = {"callbacks": self.callbacks, "plugins": _as_list(settings.plugins)}
         self._choose_folder(command)
-        if not _among(self.arguments["plugins"], CheckpointIO):
+        if not any(isinstance(plugin, CheckpointIO) for plugin in self.arguments["plugins"]):
             self.arguments["plugins"].append(WholeCheckpointIO())
         if settings.precision is None and not _among(self.arguments["plugins"], Precision):
             self.arguments["precision"] = choose_precision(settings.accelerator, model)

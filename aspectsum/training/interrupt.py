@@ -47,7 +47,7 @@ class StopOnSignal(Callback):
         if stopped and self.last and self.last.saved_step and trainer.is_global_zero:
             log.warning(f"\nInterrupted. To go on, add this to the same command: --ckpt_path {self.last.path}")
 
-    def _take_over(self, trainer: Trainer, *arguments: Any) -> None:
+    def _take_over(self, trainer: Trainer, pl_module: Any = None) -> None:
         _handle(signal.SIGTERM, self._note if self.last and not trainer.sanity_checking else _exit)
         if trainer.received_sigterm:
             _exit(signal.SIGTERM)

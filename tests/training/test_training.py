@@ -118,7 +118,7 @@ def test_validation_data_may_call_an_unknown_aspect_absent(bart):
 
 
 def test_further_training_counts_the_lexicons_again(saved):
-    model = prepared(load(saved), [Example("A steal.", {"price": "Cheap."})])
+    model = prepared(load(saved), [Example(f"A steal, number {n}.", {"price": "Cheap."}) for n in range(5)])
     weights = model.example_encoder.codec.lexicon.weights
     assert (list(weights["price"]), "weak" in weights["battery"]) == (["cheap"], True)
 
