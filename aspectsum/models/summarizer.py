@@ -37,7 +37,7 @@ from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
 from aspectsum.storage.saved import SavedModel
-from aspectsum.storage.weights import assign_weights
+from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles, Schedule, planned_steps, replan
@@ -411,7 +411,7 @@ class Summarizer(System):
         self.calibration = calibrate(examples, logits, self.example_encoder, self.topics, self.probes.prior)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        complete_checkpoint(self, checkpoint)
+        complete_checkpoint(self, checkpoint, plain_state_dict)
         super().on_save_checkpoint(checkpoint)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:

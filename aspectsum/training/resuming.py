@@ -1,6 +1,6 @@
 """What a checkpoint holds beside Lightning's own entries, so that a run goes on as it was."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from aspectsum.data.datamodule import callbacks_of
 from aspectsum.errors import InputError
-from aspectsum.storage.weights import plain_state_dict
 from aspectsum.training.processes import is_sharded, named_parameters
 from aspectsum.training.steps import require_finite
 
@@ -18,7 +17,9 @@ _FROZEN = "frozen"
 _UNMERGED = "unmerged_state_dict"
 
 
-def complete_checkpoint(model: LightningModule, checkpoint: dict[str, Any]) -> None:
+def complete_checkpoint(
+    model: LightningModule, checkpoint: dict[str, Any], plain_state_dict: Callable[..., Any]
+) -> None:
     """Give it weights that `load` opens, and note which are frozen. Weights that are not finite are refused."""
     sums = torch.stack([weight.detach().float().sum() for weight in model.parameters()])
     require_finite(sums, "A weight", model.trainer)
