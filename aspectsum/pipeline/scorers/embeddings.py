@@ -38,11 +38,13 @@ class TaggedText(ScoredText):
     Attributes:
         scores: For each sentence, (1, aspects): one row stands for all its words.
         polarities: For each sentence, that of its last opinion: what follows "but" outweighs what precedes it.
+        leanings: (sentences,), how plainly each is positive or negative, from about 1 to -1.
         vectors: (sentences, width), unit embeddings.
         tags: Every clause.
     """
 
     polarities: Sequence[Polarity | None] = ()
+    leanings: np.ndarray = field(default_factory=lambda: np.zeros(0))
     vectors: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     tags: tuple[Tag, ...] = ()
     other_topics: tuple[str, ...] = ()
@@ -58,10 +60,11 @@ class TaggedText(ScoredText):
         return Counter(term for sentence in self.sentences for term in stems_and_pairs(sentence))
 
     def sentence_scores(self, aspect: str) -> np.ndarray:
-        return self._table[:, self.aspects.index(aspect)]
+        return self.table[:, self.aspects.index(aspect)]
 
     @cached_property
-    def _table(self) -> np.ndarray:
+    def table(self) -> np.ndarray:
+        """(sentences, aspects), the scores."""
         return np.concatenate([np.zeros((0, len(self.aspects))), *self.scores])
 
     def about(self, aspect: str | None) -> list[int]:
@@ -171,6 +174,7 @@ class EmbeddingScorer(Scorer):
             scores=[tagged.scores[run].max(axis=0, keepdims=True) for run in runs],
             citations=citations,
             polarities=[_last_opinion([tags[index].polarity for index in run]) for run in runs],
+            leanings=self.tagger.judge.leanings(vectors) if self.tagger.judge else np.zeros(len(runs)),
             vectors=vectors,
             tags=tuple(tags),
             other_topics=tuple(topic for topic in topics if topic not in map(name_key, aspects))[:_OTHER_TOPICS],

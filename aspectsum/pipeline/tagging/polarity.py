@@ -50,8 +50,12 @@ class PolarityJudge:
                 results[n][index] = POLARITIES[column]
         return results
 
+    def leanings(self, vectors: np.ndarray) -> np.ndarray:
+        """How far each embedding leans to the positive, from about -1 to 1."""
+        return self._leaning(vectors)[:, 0]
+
     def _first_look(self, clauses: Clauses) -> tuple[np.ndarray, np.ndarray]:
-        """For each clause, how far it leans to the positive (from about -1 to 1), and whether it is plain."""
+        """For each clause, its leaning, and whether it is plain."""
         if self.classifier.has_neutral:
             return np.zeros(len(clauses.items)), np.zeros(len(clauses.items), dtype=bool)
         leanings, neutral = self._leaning(clauses.vectors).T

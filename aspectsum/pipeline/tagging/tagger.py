@@ -59,7 +59,7 @@ class Tagger:
         return Discoverer(self.matcher)
 
     @functools.cached_property
-    def _judge(self) -> PolarityJudge | None:
+    def judge(self) -> PolarityJudge | None:
         return PolarityJudge(self.matcher.glossary, self.classifier, self.languages) if self.classifier else None
 
     def read(self, inputs: Sequence[Sequence[str]]) -> list[Clauses]:
@@ -78,8 +78,8 @@ class Tagger:
         read = self.read(inputs)
         scores = [self.scores(clauses, aspects) for clauses in read]
         polarities: list[list[Polarity | None]] = [[None] * len(each) for each in scores]
-        if self._judge:
-            polarities = self._judge.judge(read, [(each >= 0.5).any(axis=1) | judge_all for each in scores])
+        if self.judge:
+            polarities = self.judge.judge(read, [(each >= 0.5).any(axis=1) | judge_all for each in scores])
         results = []
         for clauses, rows, judged in zip(read, scores, polarities, strict=True):
             names = (tuple(a.name for a, is_in in zip(aspects, row, strict=True) if is_in) for row in rows >= 0.5)
