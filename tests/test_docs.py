@@ -58,7 +58,9 @@ def test_the_extending_page(tmp_path, monkeypatch):
     assert (part.text, part.unsupported) == ("THE BEST POOL IN TOWN.", ("BEST",))
 
 
-def test_the_architecture_page():
+def test_the_architecture_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/formats/2/pointer", "runs/quickstart_pointer/model")
     assert (
         run(ROOT / "docs/architecture.md")["summary"].text == "The battery is flat after only 3 hours. It is a bargain."
     )
