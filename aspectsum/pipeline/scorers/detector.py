@@ -21,7 +21,7 @@ from aspectsum.pipeline.steps import Presence, Scorer, cannot_score
 # Below this, the probe would only guess: it has never seen such a text.
 _LEAST_SUPPORT = 0.15
 # A sentence that supports one aspect this much more than any other is about it, whatever stands around it.
-_CLEAR_MARGIN = 0.8
+_CLEAR_MARGIN = 1.0
 # One with this margin is judged alone, where it may have drowned: in other documents, a long one, or other topics.
 _LIKELY_MARGIN = 0.35
 _LONG_DOCUMENT = 50
