@@ -20,7 +20,7 @@ from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.pipeline import Absent, Pipeline
 from aspectsum.pipeline.scorers.embeddings import ENCODER, SENTIMENT, Described, EmbeddingScorer, describe
 from aspectsum.pipeline.selectors.consensus import Consensus
-from aspectsum.pipeline.selectors.top import Extraction
+from aspectsum.pipeline.selectors.top import Extraction, TopSentences
 from aspectsum.pipeline.steps import Writer
 from aspectsum.pipeline.tagging.calibration import with_seeds, with_thresholds
 from aspectsum.pipeline.tagging.matching import Aspect
@@ -115,7 +115,9 @@ class ZeroShot(SystemWithoutNetwork):
     def discover(self, documents: Documents, most: int = _DISCOVERED) -> dict[str, list[str]]:
         """What the documents speak of, the commonest first: up to `most` names, each with its seed words."""
         require_at_least(1, most=most)
-        texts = [documents] if isinstance(documents, str) else documents
+        texts = [documents] if isinstance(documents, str) else list(documents)
+        if others := [text for text in texts if not isinstance(text, str | None)]:
+            raise InputError(f"'documents' must hold text, not {others[0]!r:.60}.")
         return self._scorer().tagger.discover([text for text in texts if text], most)
 
     def detect(self, documents: Documents, aspects: Described | None = None) -> dict[str, float]:
@@ -136,12 +138,12 @@ class ZeroShot(SystemWithoutNetwork):
         if decoding:
             raise InputError(f"ZeroShot does not decode, so it has no setting {min(decoding)!r}.")
         names = [aspect.name for aspect in self._default_aspects([])]
-        return Pipeline(Aspects(names), self._scorer(describe(described)), Consensus(self.max_words), Quote())
+        selector = Consensus if isinstance(self.scorer, EmbeddingScorer | None) else TopSentences
+        return Pipeline(Aspects(names), self._scorer(describe(described)), selector(self.max_words), Quote())
 
     def _summarize(self, examples: Sequence[Example], absent: Absent, pipeline: Pipeline) -> list[Summary]:
         """Inputs go through the steps with those that have the same request, since it is what they are tagged with."""
-        unasked = [example for example in examples if not example.aspects]
-        default = self._default_aspects(unasked) if unasked else []
+        default = self._default_aspects([example for example in examples if not example.aspects])
         if isinstance(pipeline.scorer, EmbeddingScorer) and not self.aspects:
             pipeline.scorer = pipeline.scorer.knowing(default)
         groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
@@ -161,8 +163,9 @@ class ZeroShot(SystemWithoutNetwork):
 
     def _default_aspects(self, examples: Sequence[Example]) -> list[Aspect]:
         """The model's, with those of the Trainer's data. If there are none, those discovered in `examples`."""
-        if (known := [*self.embedding_scorer.known.values(), *self._of_the_data]) or not examples:
-            return known
+        return [*self.embedding_scorer.known.values(), *self._of_the_data] or self._discovered(examples)
+
+    def _discovered(self, examples: Sequence[Example]) -> list[Aspect]:
         return describe(self.discover([document for example in examples for document in example.documents]))
 
     def _scorer(self, asked: Sequence[Aspect] = ()) -> EmbeddingScorer:
@@ -173,13 +176,12 @@ class ZeroShot(SystemWithoutNetwork):
 
     def prepare(self, data: AspectDataModule) -> Self:
         """Take the data's aspects, and learn seed words and thresholds from its summaries and segments."""
-        examples = list(data.sample("train"))
-        aspects = _merged(self._given, describe(data.aspects().names))
+        aspects = _merged(self._given, list(map(Aspect, data.aspects().names)))
         names = Aspects(aspect.name for aspect in aspects)
-        examples = [names.respell(example.replace(aspects=None)) for example in examples]
+        examples = [names.respell(example.replace(aspects=None)) for example in data.sample("train")]
         self.data_spec = data.spec()
         if not aspects:
-            return self._keep([])._keep(self._default_aspects(examples))
+            return self._keep(self._discovered(examples))
         present, known = (labels.numpy() for labels in aspect_labels(examples, names, self.omitted_aspects))
         seeded = with_seeds(aspects, examples)
         return self._keep(with_thresholds(seeded, examples, present, known, self._scorer().tagger))
@@ -210,7 +212,7 @@ class ZeroShot(SystemWithoutNetwork):
             known = self.embedding_scorer.known
             self._of_the_data = [Aspect(name) for name in labels if name_key(name) not in known]
             if not known and not labels:
-                self._of_the_data = self._default_aspects([example for example in examples if not example.aspects])
+                self._of_the_data = self._discovered([example for example in examples if not example.aspects])
 
     def teardown(self, stage: str) -> None:
         super().teardown(stage)

@@ -105,9 +105,10 @@ class Matcher:
         topics = self._topics(names)
         if topics and terms and self.regression([topics])(glossary.embed(terms)).mean() < _SEEDS_AGREE:
             topics = []  # the name is meant in another sense, as in {"sound": ["proof", "rigorous"]}
-        phrases = [text for each in names for text in in_sentences(each)]
+        nouns = names if topics else [*names, *(term for term in terms if len(term.split()) <= _SEED_WORDS)]
+        phrases = [text for noun in nouns for text in in_sentences(noun)]
         examples = glossary.embed(list(dict.fromkeys([*names, *terms, *phrases])))
-        direction = examples.mean(axis=0) - self._wording * (len(names) + len(phrases)) / len(examples)
+        direction = examples.mean(axis=0) - self._wording * min(1, (len(nouns) + len(phrases)) / len(examples))
         direction /= max(1e-6, np.linalg.norm(direction))
 
         inside = glossary.family(topics)
@@ -118,7 +119,8 @@ class Matcher:
         weights = Regression.fit(np.concatenate([glossary.vectors, examples]), targets[:, None], used).weights[:, 0]
         if topics:
             return _Model(examples, weights, np.zeros_like(direction), is_review_topic=True)
-        return _Model(examples, _NEW_GAIN * weights, _NEW_GAIN * direction, is_review_topic=False)
+        is_review_topic = nearness.max() >= _RELATED and glossary.topics[nearness.argmax()] in glossary.parents
+        return _Model(examples, _NEW_GAIN * weights, _NEW_GAIN * direction, is_review_topic)
 
     @functools.cached_property
     def _wording(self) -> np.ndarray:

@@ -90,6 +90,8 @@ class Tagger:
 
     def discover(self, documents: Sequence[str], most: int) -> dict[str, list[str]]:
         """Of a large corpus, a fixed random sample is read."""
+        if not documents:
+            return {}
         order = random.Random(0).sample(range(len(documents)), len(documents))
         starts = np.cumsum([0, *(len(documents[index]) for index in order[:-1])])
         sample = sorted(order[: np.searchsorted(starts, _DISCOVERY_CHARACTERS)])
