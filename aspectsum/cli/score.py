@@ -7,12 +7,14 @@ or else in order. Either may be - for standard input.
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from aspectsum.cli.options import Parser, add_columns, add_encoding, parse_columns
 from aspectsum.cli.printing import score_table
 from aspectsum.data.aspects import Aspects
+from aspectsum.data.example import Part
 from aspectsum.data.tables.columns import Columns
 from aspectsum.data.tables.summaries import pair_summaries, read_summaries
 from aspectsum.errors import InputError
@@ -52,8 +54,12 @@ def score_files(
     pairs = pair_summaries(predictions, entries[0], references, entries[1])
     aspects = Aspects.commonest(part.aspect for _, wanted in pairs for part in wanted.parts if part.aspect)
     totals = RougeTotals(rule, aspects=aspects.names)
+
+    def respelled(parts: Sequence[Part]) -> list[Part]:
+        return [replace(part, aspect=aspects.known(part.aspect) or part.aspect) for part in parts]
+
     for written, wanted in progress(pairs, "Scoring"):
         if not wanted.parts:
             raise InputError(f"{wanted.place}: the reference is empty, but its prediction is not.")
-        totals.add(written.parts, wanted.parts)
+        totals.add(respelled(written.parts), respelled(wanted.parts))
     return totals.means()

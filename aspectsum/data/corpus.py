@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from aspectsum.data.example import Example, Summary
+from aspectsum.data.example import Example
 from aspectsum.data.tables.columns import Columns, Names
 from aspectsum.data.tables.files import files_in
-from aspectsum.data.tables.readers import iter_examples, iter_inputs, read_examples
+from aspectsum.data.tables.readers import Input, iter_examples, iter_inputs, read_examples, read_inputs
 from aspectsum.data.tables.sheets import split_sheet
 from aspectsum.data.tables.sources import Readable, is_frame, is_local, open_rows
 from aspectsum.errors import InputError, located
@@ -100,20 +100,35 @@ def read_source(
     return list(iter_source(source() if callable(source) else source, plain_inputs))
 
 
-def stream_inputs(
-    source: Source, columns: dict[str, str | list[str]] | None, encoding: str
-) -> Iterator[Example | Summary]:
+def inputs_of(source: Source | Iterable[Any]) -> list[Input]:
+    """What `summarize_many` takes. An input of a file or a table that cannot be used keeps its place."""
+    table = _as_table(source)
+    if table is None:
+        return list(read_source(source, plain_inputs=True))
+    return list(read_inputs(table.source, table.columns, table.summaries, table.encoding))
+
+
+def stream_inputs(source: Source, columns: dict[str, str | list[str]] | None, encoding: str) -> Iterator[Input]:
     """The inputs of a long job. See `iter_inputs`, and `read_source` for the arguments."""
-    table = Table(source, columns=columns, encoding=encoding) if isinstance(source, str | os.PathLike) else source
-    if type(table) is Table and table.summaries is None:
-        names = Names(table.columns)
-        return iter_inputs(open_rows(table.source, names.all, table.encoding), names)
-    return iter_source(table() if callable(table) else table)
+    table = _as_table(source, columns=columns, encoding=encoding)
+    if table is None:
+        return iter_source(source() if callable(source) else cast(Iterable[Example], source))
+    if table.summaries is not None:
+        return read_inputs(table.source, table.columns, table.summaries, table.encoding)
+    names = Names(table.columns)
+    return iter_inputs(open_rows(table.source, names.all, table.encoding), names)
+
+
+def _as_table(source: Any, **settings: Any) -> Table | None:
+    """A subclass of Table may read in another way, so it counts as none."""
+    if isinstance(source, str | os.PathLike) or is_frame(source):
+        return Table(source, **settings)
+    return source if type(source) is Table else None
 
 
 def source_files(source: Source) -> Sequence[Path]:
     """Those that it is known to read."""
-    corpus = Table(source) if isinstance(source, str | os.PathLike) else source
+    corpus = _as_table(source) or source
     return corpus.source_files() if isinstance(corpus, Corpus) else ()
 
 

@@ -17,6 +17,7 @@ Polarity = Literal["positive", "negative", "neutral"]
 
 #: The fields of a Part that count documents.
 COUNTS = ("mentions", "positive", "negative")
+_PANDAS_BLANKS = ("nan", "np.float64(nan)", "<NA>")
 
 
 class Citation(NamedTuple):
@@ -351,15 +352,13 @@ def _texts(value: Any, key: str) -> tuple[str, ...]:
 
 
 def _given(value: Any, key: str) -> tuple[str, ...]:
-    if hasattr(value, "tolist"):  # a Series or an array, in which a blank is NaN or NA
-        import pandas as pd
-
-        value = pd.Series(value, dtype=object).fillna("").tolist() if value.ndim == 1 else value.tolist()
+    if hasattr(value, "tolist"):  # a Series or an array
+        value = value.tolist()
     texts = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
     for text in texts:
-        if not isinstance(text, str | None):
+        if not isinstance(text, str | None) and repr(text) not in _PANDAS_BLANKS:
             raise InputError(f"{key!r} must hold text, not {_show(text)}.")
-    return tuple(text or "" for text in texts)
+    return tuple(text if isinstance(text, str) else "" for text in texts)
 
 
 def _name(aspect: Any) -> str:

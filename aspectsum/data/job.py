@@ -13,14 +13,12 @@ from pathlib import Path
 import filelock
 
 from aspectsum.data.example import Example, Summary
+from aspectsum.data.tables.readers import Input
 from aspectsum.data.tables.spool import Spool
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
 
 log = logging.getLogger(__name__)
-
-#: In the place of an input that cannot be used stands a Summary whose `error` says why.
-Input = Example | Summary
 
 # A model batches a chunk by length, so large chunks are faster. The first ones are small, to show results soon.
 _FIRST_CHUNK = 16

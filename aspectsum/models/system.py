@@ -9,7 +9,7 @@ import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import rank_zero_only
 
-from aspectsum.data.corpus import Source, read_source
+from aspectsum.data.corpus import Source, inputs_of
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.scored import ScoredText
@@ -153,13 +153,16 @@ class System(Configurable, LightningModule, ABC):
     ) -> list[Summary]:
         """Summarize a file, a table, Examples or plain inputs, in batches. The summaries keep the order and the ids.
 
-        `aspects` is the request of every input that has none of its own. See `summarize` for the rest.
+        `aspects` is the request of every input that has none of its own. See `summarize` for the rest. An input of a
+        file or a table that cannot be used, such as a product with only blank reviews, gets a Summary with an `error`.
         """
-        inputs = read_source(examples, plain_inputs=True)
+        inputs = inputs_of(examples)
+        usable = [item for item in inputs if isinstance(item, Example)]
         if aspects is not None:
             request = Example("-", aspects=aspects).aspects
-            inputs = [example if example.aspects else example.replace(aspects=request) for example in inputs]
-        return self._summarize(inputs, absent, self.pipeline(**decoding))
+            usable = [example if example.aspects else example.replace(aspects=request) for example in usable]
+        summaries = iter(self._summarize(usable, absent, self.pipeline(**decoding)))
+        return [next(summaries) if isinstance(item, Example) else item for item in inputs]
 
     def extract(
         self,

@@ -154,6 +154,18 @@ def test_to_frame_gives_the_table_that_the_command_writes(cli, model):
     assert frame.iloc[1].to_dict() == {"id": "p1", "aspect": "price", "summary": "Review 1.", "quotes": "Review 1."}
 
 
+def test_summarize_many_keeps_the_place_of_an_input_with_only_blank_reviews(model):
+    table = pd.DataFrame({"id": ["p", "q", "r"], "document": ["A.", None, "C."]})
+    joined = aspectsum.data.Table(table, summaries=pd.DataFrame({"id": ["p"], "price": ["Low."]}))
+    for source in table, table.rename(columns={"document": "documents"}), joined:
+        summaries = model.summarize_many(source, ["price."])
+        assert [(s.id, s.text, bool(s.error)) for s in summaries] == [
+            ("p", "A.", False),
+            ("q", "", True),
+            ("r", "C.", False),
+        ]
+
+
 def test_a_model_that_counts_gets_seed_words_and_gives_a_sheet_of_mentions(cli, monkeypatch):
     requests = []
 

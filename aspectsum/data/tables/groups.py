@@ -18,10 +18,13 @@ from aspectsum.text.strings import name_key
 
 log = logging.getLogger(__name__)
 
+# What a spreadsheet shows for a formula that failed, and saves in a CSV file too.
+_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)")
 # What people type, and programs write, for "there is no summary".
 _PLACEHOLDER = re.compile(
-    r"[-\u2010-\u2015\u2212_.…?/*]+"
-    r"|[(\[<]?(#?n\s?[/.]\s?a|nan|null|tb[ad]|todo|not (applicable|available|mentioned))\W?",
+    r"[-\u2010-\u2015\u2212_.…?/*]+|<NA>|\\N|\((blank|empty)\)"
+    r"|[(\[<]?(#?n\s?[/.]\s?a|nan|null|tb[ad]|todo|no summary|not (applicable|available|mentioned|discussed))\W?"
+    f"|{_ERROR.pattern}",
     re.IGNORECASE,
 )
 # These may be meant, so they stay.
@@ -68,36 +71,37 @@ def read_groups(table: Roles, summaries: Roles | None = None, *, one_input: bool
     """The examples in the order of their first rows. Only one is in memory at a time.
 
     Rows belong together by their id. Without ids, `one_input` joins them all. Otherwise a document's rows are joined
-    if they hold its summaries or its requested aspects, and any other row stands alone.
+    if the table has summaries or they hold its requested aspects, and any other row stands alone.
     """
     spool: Spool[tuple[bool, _Row]] = Spool()
     requests: Counter[bytes] = Counter()
     has_summaries = False
     for roles in filter(None, [table, summaries]):
         for row in _rows(roles):
-            key = None
+            key, repeat = None, 0
             if row.id or one_input:
                 key = _key(row.id)
-            elif row.documents and row.has_summary:
-                key = _key(*row.documents, 1)
             elif row.documents and row.aspect:  # the same request a second time is another person's equal review
                 requests[request := _key(*row.documents, name_key(row.aspect))] += 1
-                key = _key(*row.documents, requests[request])
+                key, repeat = _key(*row.documents), requests[request]
+            elif row.documents:
+                key, repeat = _key(*row.documents), -row.position
             has_summaries |= row.has_summary
-            spool.add((roles is summaries, row), key)
-    for count, members in enumerate(spool.groups(), start=1):
+            spool.add((roles is summaries, row), key, repeat)
+    for count, members in enumerate(spool.groups(join_repeats=has_summaries), start=1):
         is_joined, first = members[0]
         if is_joined:
             raise InputError(f"{first.place}: no document has the id {first.id!r}.")
-        yield _group([row for _, row in members], count if has_summaries else first.position)
+        yield _group([row for _, row in members], count if has_summaries else first.position, has_summaries)
 
 
-def _key(*values: str | int) -> bytes:
+def _key(*values: str) -> bytes:
     return hashlib.sha256(unicodedata.normalize("NFC", repr(values)).encode()).digest()
 
 
-def _group(rows: Sequence[_Row], number: int) -> Group:
+def _group(rows: Sequence[_Row], number: int, table_has_summaries: bool) -> Group:
     has_summary = any(row.has_summary for row in rows)
+    is_joined = has_summary or (table_has_summaries and not rows[0].id)
     documents: dict[tuple[str, int], int] = {}
     seen: Counter[tuple[str, str]] = Counter()
     request: dict[str, str] = {}
@@ -106,7 +110,7 @@ def _group(rows: Sequence[_Row], number: int) -> Group:
         for text in row.documents:
             # A join repeats a document for each part or aspect. Any other repeat is a document too.
             seen[text, aspect] += 1
-            documents.setdefault((text, 1 if has_summary else seen[text, aspect]), row.number)
+            documents.setdefault((text, 1 if is_joined else seen[text, aspect]), row.number)
         if aspect and not (has_summary and row.parts):
             request.setdefault(aspect, row.aspect)
     parts = _distinct_parts(rows)
@@ -136,7 +140,7 @@ def _rows(table: Roles) -> Iterator[_Row]:
     # Where a row goes by its position, a blank one keeps its place, unless it is just a gap in a sheet.
     is_sheet = table.rows.form == "cells" and len(table.rows.header or ()) > 1
     records = table.rows.filled() if table.id or (table.document and is_sheet) else table.rows.records
-    has_ids: bool | None = None
+    places: dict[bool, str] = {}  # the first row with an id, and the first without
     placeholders = _Placeholders()
     position = 0
     for number, record in records:
@@ -149,11 +153,14 @@ def _rows(table: Roles) -> Iterator[_Row]:
             aspect = " ".join(cell_text(record.get(table.aspect[0])).split()) if table.aspect else ""
             cells = ((key if table.wide else aspect, key, record.get(key)) for key in table.summary)
             parts = [placeholders.clear(part, place) for cell in cells for part in _parts(*cell)]
-            row = _Row(place, number, position, id, documents, aspect, parts)
-            has_ids = bool(id) if has_ids is None else has_ids
-            if has_ids != bool(id):
+            row = _Row(place, number, position, id, placeholders.readable(documents, place), aspect, parts)
+            if _ERROR.fullmatch(error := id) or (row.has_summary and _ERROR.fullmatch(error := aspect)):
+                raise InputError(f"the {'id' if error == id else 'aspect'} is the error {error}. Correct the cell.")
+            places.setdefault(bool(id), place)
+            if len(places) > 1:
+                place = places[False]
                 raise InputError("some rows have an id and some have none. Fill it in on every row.")
-            if table.document and row.has_summary and not id and not documents:
+            if table.document and row.has_summary and not id and not row.documents:
                 raise InputError("the document is blank. Fill it in on every row, or join the rows by an 'id'.")
         except InputError as error:  # as `located` does, at no cost for each row
             raise InputError(f"{place}: {error}") from None
@@ -171,11 +178,18 @@ def _parts(aspect: str, column: str, cell: Any) -> list[Part]:
 
 
 class _Placeholders:
-    """Takes a summary such as `N/A` for a blank one, and says so once."""
+    """Takes a summary such as `N/A` or a document such as `#NAME?` for a blank one, and says so once."""
 
     def __init__(self) -> None:
         self._cleared: dict[str, str] = {}
         self._kept: dict[str, str] = {}
+        self._lost: list[str] = []
+
+    def readable(self, documents: list[str], place: str) -> list[str]:
+        kept = [text for text in documents if not _ERROR.fullmatch(text)]
+        if len(kept) < len(documents):
+            self._lost.append(place)
+        return kept
 
     def clear(self, part: Part, place: str) -> Part:
         if _DOUBTFUL.fullmatch(part.text):
@@ -186,6 +200,11 @@ class _Placeholders:
         return Part(part.aspect, "")
 
     def report(self) -> None:
+        if self._lost:
+            log.warning(
+                f"{self._lost[0]}: the document is an error such as #NAME?, and is taken as blank. A spreadsheet "
+                f"program makes one of a text that begins with =, + or -. Rows with such a cell: {len(self._lost):,}."
+            )
         outcomes = "is taken as blank.", "is read as text. If it means that there is none, leave the cell blank."
         for places, outcome in zip((self._cleared, self._kept), outcomes, strict=True):
             if places:

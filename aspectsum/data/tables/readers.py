@@ -1,7 +1,6 @@
 """Examples from and to files."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -9,21 +8,20 @@ from typing import Any, TypeVar
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.example import Example, Summary
 from aspectsum.data.limits import listing
-from aspectsum.data.tables.columns import Columns, Names, Roles
+from aspectsum.data.tables.columns import Columns, Names, Roles, cell_text
 from aspectsum.data.tables.files import Numbered, PathLike
 from aspectsum.data.tables.groups import Group, read_groups
 from aspectsum.data.tables.sheets import Rows
 from aspectsum.data.tables.sources import Readable, open_rows
 from aspectsum.data.tables.writing import write_records
 from aspectsum.errors import InputError, located
-from aspectsum.text.strings import name_key
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# Not + or #, which tell C++ and C# from C.
-_STRAY_PUNCTUATION = re.compile(r"^[^\w+#]+|(?<=[\w+#])[^\w+#]+$")
+#: In the place of an input that cannot be used stands a Summary whose `error` says why.
+Input = Example | Summary
 
 
 def read_examples(
@@ -60,13 +58,23 @@ def iter_examples(
     if summaries is None and not names.is_table(rows):
         examples: Iterable[Example] = (_whole_example(rows, *numbered) for numbered in _whole_records(rows, names))
     else:
-        second = None if summaries is None else open_rows(summaries, names.all, encoding)
-        examples = _respelled(_table_examples(rows, names, second))
+        examples = _respelled(_without_blanks(_table_groups(rows, names, summaries, encoding)))
     yield from _at_least_one(examples, rows)
 
 
-def iter_inputs(rows: Rows, names: Names, *, one_input: bool = False) -> Iterator[Example | Summary]:
-    """The inputs of a long job, one at a time. In the place of one that cannot be used stands a Summary that says why.
+def read_inputs(
+    source: Readable | PathLike, columns: Columns | None, summaries: Readable | PathLike | None, encoding: str
+) -> Iterator[Input]:
+    """As `iter_examples`, but an input that cannot be used keeps its place."""
+    names = Names(columns)
+    rows = open_rows(source, names.all, encoding)
+    if summaries is None and not names.is_table(rows):
+        return iter_inputs(rows, names)
+    return _at_least_one(map(_table_input, _table_groups(rows, names, summaries, encoding)), rows)
+
+
+def iter_inputs(rows: Rows, names: Names, *, one_input: bool = False) -> Iterator[Input]:
+    """The inputs of a long job, one at a time. A table is taken for an export, and not for training data.
 
     Args:
         one_input: Take a table without ids for the documents of one input, and not for one input a row.
@@ -83,7 +91,8 @@ def write_examples(path: PathLike, examples: Iterable[Example]) -> None:
 
 def record_id(record: Mapping[str, Any]) -> str | None:
     """That of a whole example. One that has none goes by its record's number."""
-    return None if record.get("id") in (None, "") else str(record["id"])
+    id = record.get("id")
+    return None if id is None else (cell_text(id) if isinstance(id, float) else str(id)) or None
 
 
 def _at_least_one(items: Iterable[T], rows: Rows) -> Iterator[T]:
@@ -119,7 +128,7 @@ def _whole_example(rows: Rows, number: int, record: Mapping[str, Any]) -> Exampl
         return Example(record["documents"], **known, id=record_id(record) or number, origin=origin)
 
 
-def _whole_inputs(rows: Rows, names: Names) -> Iterator[Example | Summary]:
+def _whole_inputs(rows: Rows, names: Names) -> Iterator[Input]:
     for number, record in _whole_records(rows, names):
         try:
             example = _whole_example(rows, number, record)
@@ -141,15 +150,26 @@ def _table_example(group: Group) -> Example:
     return example
 
 
-def _table_examples(rows: Rows, names: Names, summaries: Rows | None) -> list[Example]:
+def _table_input(group: Group) -> Input:
+    try:
+        return _table_example(group)
+    except InputError as error:
+        return Summary([], id=group.id or str(group.number), error=str(error))
+
+
+def _table_groups(rows: Rows, names: Names, summaries: Readable | PathLike | None, encoding: str) -> Iterator[Group]:
     """Those of a table, or of a table of documents and one of summaries that are joined on `id`."""
     needs = ["document"] if summaries is None else ["document", "id"]
     tables = [Roles.of(rows, names, needs=needs, joined=summaries is not None)]
     if summaries is not None:
-        tables.append(Roles.of(summaries, names, needs=["id", "summary"]))
+        tables.append(Roles.of(open_rows(summaries, names.all, encoding), names, needs=["id", "summary"]))
     names.require_in(*tables)
+    return read_groups(*tables)
+
+
+def _without_blanks(groups: Iterable[Group]) -> list[Example]:
     examples, blank = [], {}
-    for group in read_groups(*tables):
+    for group in groups:
         if group.documents or any(part.text for part in group.parts):
             examples.append(_table_example(group))
         else:
@@ -159,7 +179,7 @@ def _table_examples(rows: Rows, names: Names, summaries: Rows | None) -> list[Ex
     return examples
 
 
-def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Example | Summary]:
+def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Input]:
     table = Roles.of(rows, names, needs=["document"], warn=False)
     names.require_in(table)
     if not table.aspect and "summary" not in names.given:
@@ -170,21 +190,11 @@ def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Example
     for group in read_groups(table, one_input=one_input):
         if one_input and not group.id:
             group.id, group.parts = PurePath(rows.name).name, []  # any summaries are those of single documents
-        try:
-            yield _table_example(group)
-        except InputError as error:
-            yield Summary([], id=group.id or str(group.number), error=str(error))
+        yield _table_input(group)
 
 
 def _respelled(examples: list[Example]) -> list[Example]:
     """Of two spellings that are as common, the one in lower case is kept."""
     names = sorted(names_in(examples), reverse=True)
     aspects = Aspects.commonest(names)
-    variants: dict[str, list[str]] = {}
-    for name in sorted(aspects.names, key=len):
-        variants.setdefault(_STRAY_PUNCTUATION.sub("", name_key(name)) or name, []).append(name)
-    if strays := {stray: plain for plain, *others in variants.values() for stray in others}:
-        changes = listing([f"{stray!r} as {plain!r}" for stray, plain in strays.items()])
-        log.warning(f"Aspects that differ only in punctuation are one. Reading {changes}.")
-        aspects = aspects.merged(strays)
     return examples if len(aspects) == len(set(names)) else list(map(aspects.respell, examples))

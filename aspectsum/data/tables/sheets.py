@@ -23,8 +23,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 #: The header is looked for in this many rows.
 HEAD = 50
 _STRAY_QUOTE = (
-    "a double quote opens a cell that runs over what look like further rows. "
-    "If it is part of the text, double it and put the cell in quotes."
+    "a double quote opens a cell that runs over what look like further rows. If it is part of the text, double it "
+    "and put the cell in quotes. If the lines are one text, save the table as xlsx."
 )
 
 Form = Literal["cells", "columns", "objects", "lines"]
@@ -90,7 +90,7 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
 
     def rows() -> Iterator[_Cells]:
         number, width = start, 0
-        doubtful = []
+        doubtful, needs_quotes = [], False
         try:
             for number, cells in enumerate(reader, start=start + 1):
                 width = width or max((n for n, cell in enumerate(cells, start=1) if cell.strip()), default=1)
@@ -99,10 +99,13 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
                         f"{name}, row {number}: more cells than the header's {width}. "
                         f"Put a text that holds {delimiter!r} in double quotes."
                     )
-                if _joins_rows(cells[:width], delimiter, spaced):
-                    if delimiter == "\t":  # programs often write tabs with no quoting, and prose has none
-                        raise InputError(f"{name}, row {number}: {_STRAY_QUOTE}")
+                verdict = _swallows_rows(cells[:width], width, delimiter, spaced)
+                if verdict == "yes":
+                    raise InputError(f"{name}, row {number}: {_STRAY_QUOTE}")
+                if verdict == "maybe":
                     doubtful.append(str(number))
+                elif not needs_quotes:
+                    needs_quotes = any(delimiter in cell or "\n" in cell for cell in cells)
                 yield number, cells
         except csv.Error as error:
             cause = (
@@ -111,22 +114,35 @@ def read_delimited(name: str, lines: Iterator[str], start: int, delimiter: str) 
                 else 'a cell that opens with a double quote must end with one, and any inside it be doubled, as in ""'
             )
             raise InputError(f"{name}, row {number + 1}: {cause}.") from None
+        if doubtful and not needs_quotes:  # nothing shows that the file's writer knew about quoting
+            raise InputError(f"{name}, row {listing(doubtful)}: {_STRAY_QUOTE}")
         if doubtful:
-            log.warning(f"{name}, row {listing(doubtful)}: {_STRAY_QUOTE} It is read as one cell.")
+            log.warning(f"{name}, row {listing(doubtful)}: a quoted cell has lines like rows. It is read as one text.")
 
     cells = rows()
     return Rows.under(next(cells)[1], name, cells)
 
 
-def _joins_rows(cells: Sequence[str], delimiter: str, spaced: bool) -> bool:
-    """Whether several of a record's lines are as wide as the table.
+def _swallows_rows(cells: Sequence[str], width: int, delimiter: str, spaced: bool) -> Literal["yes", "maybe", "no"]:
+    """Whether a record of several lines is really several rows, which a stray quote has joined.
 
-    A comma in prose has a space after it, or stands in a number. It counts only if the header is `spaced` too.
+    It is if each line is as wide as the table, and all begin or end alike, as with "p1" and "p2". It may be if they
+    are exactly as wide. A comma in prose has a space after it, or stands in a number, and does not count.
     """
-    if len(cells) < 2 or "\n" not in (text := delimiter.join(cells)):
-        return False
-    separator = re.escape(delimiter) + ("" if spaced or delimiter == "\t" else r"(?!\s|$|\d{3}\b(?!,))")
-    return sum(len(re.findall(separator, line.lstrip(delimiter))) >= len(cells) - 1 for line in text.split("\n")) > 1
+    if width < 2 or "\n" not in (text := delimiter.join(cells)):
+        return "no"
+    lines = [line for line in text.split("\n") if line.strip(f"{delimiter} ")]
+    if delimiter == "\t":  # programs often write tabs with no quoting, and prose has none
+        return "yes" if sum(line.lstrip("\t").count("\t") >= width - 1 for line in lines) > 1 else "no"
+    sign, end = re.escape(delimiter), "|$" if width == 2 else ""  # in a wider table, the last cell may be blank
+    separator = rf"{sign} ?" if spaced else rf"{sign}(?!\s|(?:(?<=\b\d,)|(?<=\b\d\d,))\d{{3}}\b(?!,){end})"
+    rows = [re.split(separator, line) for line in lines]
+    if len(rows) < 2 or min(map(len, rows)) < width:
+        return "no"
+    edges = [edge for edge in (0, -1) if cells[edge] and "\n" not in cells[edge]]
+    if any(len({re.sub(r"\d+", "0", row[edge]) for row in rows}) == 1 for edge in edges):
+        return "yes"
+    return "maybe" if max(map(len, rows)) == width else "no"
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -150,8 +166,8 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
                 titles = [title for title in titles if title in book.sheet_names]  # a chart has no cells
             elif not (titles := [title for title in book.sheet_names if lower_key(title) == lower_key(sheet)]):
                 raise InputError(f"{path}: there is no sheet {sheet!r}. The sheets are: {', '.join(book.sheet_names)}.")
-            unsaved = {title: survey(io.BytesIO(content), path, title) for title in titles}
-            grids = {title: grid for title in titles if (grid := _cells(book, title))}
+            surveys = {title: survey(io.BytesIO(content), path, title) for title in titles}
+            grids = {title: grid for title in titles if (grid := _cells(book, title, surveys[title].errors))}
         except (CalamineError, LookupError, ParseError) as error:
             raise InputError(f"{path}: not a workbook, or a damaged or locked one ({error}).") from None
     if not grids:
@@ -161,7 +177,7 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
     if others:
         raise InputError(f"{path}: the sheets {title} and {others[0]} both hold a table. Name one: {path}#{title}.")
     name = f"{path}#{title}" if len(book.sheet_names) > 1 else str(path)
-    if cell := unsaved[title]:
+    if cell := surveys[title].unsaved:
         raise InputError(
             f"{name}, cell {cell}: the formula has no saved result. Open the file in a spreadsheet program and save it."
         )
@@ -172,9 +188,13 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
     return Rows.under(grid[start], name, enumerate(grid[start + 1 :], start=start + 2))
 
 
-def _cells(book: Any, title: str) -> list[list[Any]]:
+def _cells(book: Any, title: str, errors: dict[tuple[int, int], str]) -> list[list[Any]]:
     """A sheet's rows, from the first. A cell that is merged over several rows stands in each."""
-    frame = book.parse(title, header=None, dtype=object, na_filter=False)
+    import pandas as pd
+
+    frame = pd.read_excel(book, title, header=None, dtype=object, na_filter=False)
+    for (row, column), error in errors.items():  # calamine leaves them blank
+        frame.iat[row - 1, column - 1] = error
     for (top, left), (bottom, _) in book.book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges:
         frame.iloc[top + 1 : bottom + 1, left : left + 1] = frame.iloc[top : top + 1, left : left + 1].to_numpy()
     return frame.to_numpy().tolist()

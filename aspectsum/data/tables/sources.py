@@ -80,7 +80,8 @@ def open_rows(source: Any, names: Collection[str], encoding: str | None, each_li
     if suffix in WORKBOOKS:
         return read_workbook(path, sheet, names)
     if suffix in _PARQUET:
-        return Rows(str(path), "row", _parquet(path), form="columns")
+        rows = _parquet(path)
+        return Rows.under(next(rows), str(path), enumerate(rows, start=1), "columns")
     return _text(path, suffix, names, encoding, each_line)
 
 
@@ -118,7 +119,8 @@ def _folder(folder: Path, encoding: str | None) -> Rows:
     return Rows(str(folder), "entry", enumerate(records, start=1))
 
 
-def _parquet(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _parquet(path: Path) -> Iterator[list[Any]]:
+    """The header, and then the rows."""
     import pyarrow.parquet
 
     with open_bytes(path) as file:
@@ -127,12 +129,14 @@ def _parquet(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             # pandas saves an index of evenly spaced numbers as a description, and not as a column.
             indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
             ranges = [index for index in indices if isinstance(index, dict) and index["name"] is not None]
+            ranges = [index for index in ranges if index["name"] not in table.schema_arrow.names]
             batches = table.iter_batches(_parquet_batch_size(table, path))
-            for place, row in enumerate(row for batch in batches for row in batch.to_pylist()):
-                index = {each["name"]: each["start"] + place * each["step"] for each in ranges}
-                yield place + 1, lower_keys(index | row)
-        except pyarrow.ArrowException as error:
-            raise InputError(f"{path}: not a whole Parquet file ({error}).") from None
+            yield [*(index["name"] for index in ranges), *table.schema_arrow.names]
+            rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
+            for place, row in enumerate(rows):
+                yield [*(index["start"] + place * index["step"] for index in ranges), *row]
+        except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
+            raise InputError(f"{path}: not a whole Parquet file, or a cell cannot be read ({error}).") from None
 
 
 def _parquet_batch_size(table: Any, path: Path) -> int:

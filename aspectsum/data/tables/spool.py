@@ -13,7 +13,8 @@ from aspectsum.errors import InputError
 T = TypeVar("T")
 
 _GROUPED = """
-    SELECT first, item FROM (SELECT rowid AS place, min(rowid) OVER (PARTITION BY key) AS first FROM items) AS places
+    SELECT first, item
+    FROM (SELECT rowid AS place, min(rowid) OVER (PARTITION BY key, repeat * ?) AS first FROM items) AS places
     JOIN items ON items.rowid = place ORDER BY first, place
 """
 
@@ -23,14 +24,14 @@ class Spool(Generic[T]):
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.execute("CREATE TABLE items (key, item)")
+        self._database.execute("CREATE TABLE items (key, repeat, item)")
         self._count = 0
         weakref.finalize(self, self._database.close)
 
-    def add(self, item: T, key: bytes | None = None) -> None:
-        """Items with one `key` are a group. Without a key, the item is a group by itself."""
+    def add(self, item: T, key: bytes | None = None, repeat: int = 0) -> None:
+        """Items with one `key` and `repeat` are a group. Without a key, the item is a group by itself."""
         self._count += 1
-        self._execute("INSERT INTO items VALUES (?, ?)", self._count if key is None else key, pickle.dumps(item))
+        self._execute("INSERT INTO items VALUES (?, ?, ?)", key or self._count, repeat, pickle.dumps(item))
 
     def __len__(self) -> int:
         return self._count
@@ -39,9 +40,9 @@ class Spool(Generic[T]):
         for (item,) in self._execute("SELECT item FROM items ORDER BY rowid"):
             yield pickle.loads(item)
 
-    def groups(self) -> Iterator[list[T]]:
-        """In the order of their first items."""
-        for _, members in itertools.groupby(self._execute(_GROUPED), operator.itemgetter(0)):
+    def groups(self, join_repeats: bool) -> Iterator[list[T]]:
+        """In the order of their first items. With `join_repeats`, the key alone makes a group."""
+        for _, members in itertools.groupby(self._execute(_GROUPED, not join_repeats), operator.itemgetter(0)):
             yield [pickle.loads(item) for _, item in members]
 
     def _execute(self, statement: str, *values: Any) -> sqlite3.Cursor:

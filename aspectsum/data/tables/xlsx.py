@@ -1,14 +1,19 @@
-"""What only the XML of a workbook tells: how large it is, and which formulas have no saved result."""
+"""What only the XML of a workbook tells: how large it is, and which formulas have an error or no saved result."""
 
 import functools
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from aspectsum.data.limits import check_sheet, check_unpacked
 from aspectsum.errors import located
+
+
+class Survey(NamedTuple):
+    unsaved: str | None  # the first cell, such as D2, whose formula has no result
+    errors: dict[tuple[int, int], str]  # values such as #N/A, by their row and column, from 1
 
 
 def check_size(file: IO[bytes], path: Path) -> None:
@@ -18,12 +23,12 @@ def check_size(file: IO[bytes], path: Path) -> None:
             check_unpacked(path, sum(member.file_size for member in archive.infolist()))
 
 
-def survey(file: IO[bytes], path: Path, title: str) -> str | None:
-    """Refuse a sheet that is too large to load. Returns its first cell, such as D2, whose formula has no result."""
+def survey(file: IO[bytes], path: Path, title: str) -> Survey:
+    """Go through a sheet's cells, and refuse one that is too large to load."""
     if not zipfile.is_zipfile(file):
-        return None
+        return Survey(None, {})
     filled = height = width = characters = 0
-    unsaved = None
+    unsaved, errors = None, {}
     with zipfile.ZipFile(file) as archive:
         lengths = list(_shared_lengths(archive))
         for row, column, cell in _cells(archive, title):
@@ -32,12 +37,14 @@ def survey(file: IO[bytes], path: Path, title: str) -> str | None:
                 filled, height, width = filled + 1, max(height, row), max(width, column)
             if cell.get("t") == "s" and (index := content.get("v") or "").isdecimal():
                 characters += lengths[int(index)]
+            if cell.get("t") == "e" and (error := content.get("v")):
+                errors[row, column] = error
             if "f" in content and not content.get("v") and not ("v" in content and cell.get("t") == "str"):
                 unsaved = unsaved or cell.get("r") or f"in row {row}"
     check_unpacked(path, characters)
     with located(f"{path}#{title}"):
         check_sheet(height, width, filled)
-    return unsaved
+    return Survey(unsaved, errors)
 
 
 def _cells(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int, ElementTree.Element]]:
