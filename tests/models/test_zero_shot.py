@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -260,3 +261,10 @@ class TestDefaultModels:
         [part] = default.summarize(["The room was lovely."] * 40 + complaints, "rooms").parts
         assert (part.mentions, part.positive, part.negative) == (43, 40, 3)
         assert re.fullmatch(r"The room was lovely\. [^.]*bedbugs[^.]*\.", part.text)
+
+    def test_the_manual(self):
+        page = (Path(__file__).parents[2] / "docs/zero-shot.md").read_text("utf-8")
+        names = {}
+        exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+        assert (names["food"].mentions, names["food"].positive, names["summary"].absent) == (2, 2, ["pool"])
+        assert {"food", "service"} <= names["aspects"].keys()

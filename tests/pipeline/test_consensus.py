@@ -8,7 +8,7 @@ from aspectsum.data.scored import ScoredText
 from aspectsum.pipeline import Consensus
 from aspectsum.pipeline.scorers.embeddings import TaggedText
 
-SIGNS = {"positive": 1, "negative": -1, "neutral": 0}
+SIGNS = {"positive": 1, "negative": -1, "neutral": 0, None: 0}
 PRAISE = ("The bed was soft.", "positive", 0)
 COMPLAINT = ("The bed had bugs.", "negative", 1)
 
@@ -60,6 +60,11 @@ def test_each_view_gets_a_sentence_however_little_room_there_is():
 def test_plain_statements_are_quoted_only_where_there_is_no_opinion():
     plain = ("There was a king bed.", "neutral", 3)
     assert (selected(plain), selected(plain, plain, PRAISE)) == ([plain[0]], [PRAISE[0]])
+
+
+def test_a_few_opinions_do_not_silence_a_majority_in_another_language():
+    german = ("Das Bett war hart.", None, 4)
+    assert german[0] in selected(PRAISE, *[german] * 5)
 
 
 def test_another_scorer_is_refused():

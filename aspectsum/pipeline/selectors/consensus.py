@@ -79,15 +79,18 @@ def _views(text: TaggedText, about: list[int]) -> tuple[list[int], list[int]]:
 
     sides = {side: [index for index in about if text.polarities[index] == side] for side in _SIGNS}
     larger, smaller = sorted(sides, key=lambda side: -voices(sides[side]))
+    # Sentences in a language that has no polarity may be the majority, whatever their view.
+    unjudged = [index for index in about if text.polarities[index] is None]
+    majority = sides[larger] + unjudged if 2 * len(unjudged) >= len(about) else sides[larger]
     if not sides[smaller]:
-        return sides[larger] or about, []
+        return majority or about, []
     many, few = voices(sides[larger]), voices(sides[smaller])
     clear_many, clear_few = (voices(leaning(side, _CLEAR_LEANING)) for side in (larger, smaller))
     is_sizeable = few >= _SIZEABLE * (many + few) or clear_few >= max(1, _SIZEABLE_IF_CLEAR * (clear_many + clear_few))
     recurring = _recurring(text, leaning(smaller, 0)) if is_sizeable or smaller == "negative" else []
     if recurring or not is_sizeable:
-        return sides[larger], recurring
-    return sides[larger], leaning(smaller, _CLEAR_LEANING) or sides[smaller]
+        return majority, recurring
+    return majority, leaning(smaller, _CLEAR_LEANING) or sides[smaller]
 
 
 def _recurring(text: TaggedText, indices: list[int]) -> list[int]:
