@@ -21,7 +21,7 @@ LAYERS = [
     {"networks"},
     {"training", "storage", "pipeline"},
     {"models", "report"},
-    {"baselines", "study"},
+    {"baselines", "jobs", "study"},
     {"cli"},
     {"__main__"},
 ]

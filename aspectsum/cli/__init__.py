@@ -21,7 +21,7 @@ _COMMANDS = {
     "test": ("lightning", "score a model on the test data"),
     "predict": ("predict", "summarize a file of examples, on any of Lightning's devices"),
     "study": ("study", "train and compare several systems and seeds, in tables and plots"),
-    "summarize": ("summarize", "summarize the documents of one input"),
+    "summarize": ("summarize", "summarize each product of a table, or some text files"),
     "segment": ("segment", "label each sentence of a document with its aspect"),
     "export": ("export", "write a folder that plain transformers loads"),
     "mix": ("mix", "build MA-News, or its like from any labelled articles"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from aspectsum.cli.printing import score_table, summary_lines
+from aspectsum.cli.score import score_table
 from aspectsum.cli.settings import Cli
 from aspectsum.data.datamodule import Split
 from aspectsum.data.tables.writing import replacing, write_records
@@ -63,7 +63,7 @@ def _show_sample(cli: Cli) -> None:
         print(f"\nDocuments from the {split} data ({printable(example.id)}):")
         for document in example.documents[:5]:
             print(f"- {textwrap.shorten(printable(document[:1000]), 300)}")
-        print(f"\nIts summary:\n{summary_lines(cli.model.summarize_many([example])[0])}")
+        print("\nIts summary:", *cli.model.summarize_many([example])[0].lines(), sep="\n")
 
 
 def _evaluate(cli: Cli) -> None:

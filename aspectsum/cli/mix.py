@@ -53,5 +53,5 @@ def run(command: str, arguments: Sequence[str]) -> None:
         next(iter(mixture))  # a split that cannot be mixed shows before any is written
     for mixture, path in zip(mixtures, paths, strict=True):
         write_examples(path, progress(mixture, f"Mixing {mixture.split}"))
-        counts = ", ".join(f"{aspect} {len(own)}" for aspect, own in sorted(mixture.pool().items()))
+        counts = ", ".join(f"{aspect} {len(articles)}" for aspect, articles in sorted(mixture.pool().items()))
         print(printable(f"{path}: {mixture.size} documents, from these articles: {counts}"))

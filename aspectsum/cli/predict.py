@@ -11,13 +11,14 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import ProgressBar
 from pytorch_lightning.cli import LightningArgumentParser
 
-from aspectsum.cli.jobs import Job
-from aspectsum.cli.options import add_job_options, check_outputs, parse_columns
+from aspectsum.cli.options import add_job_options, check_outputs, parse_aspects, parse_columns
 from aspectsum.cli.settings import Cli
 from aspectsum.data.corpus import source_files, stream_inputs
 from aspectsum.data.example import Summary
-from aspectsum.data.job import Input, Inputs
+from aspectsum.data.tables.readers import Input
 from aspectsum.errors import InputError
+from aspectsum.jobs.job import Job
+from aspectsum.jobs.journal import Inputs
 from aspectsum.training.processes import require_whole_weights, share_out
 
 _DEFAULT_NAME = "predictions.jsonl"
@@ -100,7 +101,7 @@ class _Prediction(LightningModule):
 
     def predict_dataloader(self) -> Iterable[list[Input]]:
         inputs = Inputs(stream_inputs(self.source, self.columns, self.encoding), self.trainer.world_size)
-        self.job = self.cleanup.enter_context(Job(self.model, inputs, self.options.aspect))
+        self.job = self.cleanup.enter_context(Job(self.model, inputs, parse_aspects(self.options.aspect, self.model)))
         done = 0
         if self.trainer.is_global_zero:
             # Each run has a new folder, so the journal of the default output lies beside those folders.

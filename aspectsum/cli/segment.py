@@ -14,7 +14,6 @@ from aspectsum.cli.options import (
     parse_aspects,
     write_page,
 )
-from aspectsum.cli.printing import summary_lines
 from aspectsum.data.example import Summary
 from aspectsum.data.tables.files import read_document
 
@@ -36,5 +35,5 @@ def run(command: str, arguments: Sequence[str]) -> None:
     scores = model.score_words(document, aspects)
     parts = scores.segment()
     as_json = [part.to_json() for part in parts]
-    print(json.dumps(as_json, ensure_ascii=False) if options.json else summary_lines(Summary(parts)))
+    print(json.dumps(as_json, ensure_ascii=False) if options.json else "\n".join(Summary(parts).lines()))
     write_page(options.html, [options.file], [document], scores=scores)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import aspectsum
-from aspectsum.cli.jobs import Job
 from aspectsum.cli.options import (
     Parser,
     add_html,
@@ -23,9 +22,7 @@ from aspectsum.cli.options import (
     parse_columns,
     write_page,
 )
-from aspectsum.cli.printing import summary_lines
 from aspectsum.data.example import Example, Summary
-from aspectsum.data.job import Inputs
 from aspectsum.data.tables.columns import Names
 from aspectsum.data.tables.files import files_in, read_documents, suffix_of
 from aspectsum.data.tables.readers import iter_inputs
@@ -33,6 +30,8 @@ from aspectsum.data.tables.results import write_results
 from aspectsum.data.tables.sheets import split_sheet
 from aspectsum.data.tables.sources import STRUCTURED, open_rows
 from aspectsum.errors import InputError
+from aspectsum.jobs.job import Job
+from aspectsum.jobs.journal import Inputs
 from aspectsum.progress import print_above_bars
 from aspectsum.samples import or_sample
 from aspectsum.text.strings import printable
@@ -89,7 +88,8 @@ def _summarize_texts(options: argparse.Namespace, files: Sequence[Path], documen
 
 
 def _summarize_table(options: argparse.Namespace, inputs: Inputs) -> None:
-    with Job(load_model(options), inputs, options.aspect, options.absent, options.extract) as job:
+    model = load_model(options)
+    with Job(model, inputs, parse_aspects(options.aspect, model), options.absent, options.extract) as job:
         done = job.start(options.output, Path(options.model))
         _print(options, (summary for _, summary in job.results()))
         for chunk in inputs.chunks(done):
@@ -113,6 +113,5 @@ def _print(options: argparse.Namespace, summaries: Iterable[Summary]) -> None:
 
 
 def _with_id(summary: Summary) -> str:
-    if not summary.id:
-        return summary_lines(summary)
-    return "\n  ".join([printable(summary.id), *(summary.lines() or ["No aspect was found."])])
+    lines = summary.lines() or ["No aspect was found."]
+    return "\n  ".join([printable(summary.id), *lines]) if summary.id else "\n".join(lines)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from aspectsum.data.example import Citation, Example, Part, Summary
+from aspectsum.text.content import FUNCTION_WORDS
 from aspectsum.text.markup import plain_text
 from aspectsum.text.numbers import find_numbers, number_value
 from aspectsum.text.sentences import sentence_spans, sentences
@@ -22,13 +23,6 @@ _MOST_SOURCES = 3
 # A further source must have this share of the first one's weight. What an earlier source has too counts half.
 _LEAST_SHARE = 0.25
 
-_FUNCTION_WORDS = (
-    "a about after all also an and any are as at be because been before being both but by can could d did do does "
-    "for from had has have he her his how i if in into is it its ll m me more most my no not of on or our re s she "
-    "should so some such t than that the their them then there these they this those to too us ve very was we were "
-    "what when which while who with would you your"
-)
-_FUNCTION = frozenset(_FUNCTION_WORDS.split())
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|ly|ies|es|e|y|(?<!s)s)$")
 # What may stand before a sentence's first word: quotes, a bullet, the number of an item.
 _OPENING = re.compile(r"\W*(?:\d+[.)]\s+\W*)?")
@@ -145,7 +139,7 @@ def _terms(words: Iterable[str]) -> Iterator[Term]:
 def _telling_terms(text: str) -> list[Term]:
     """The distinct terms that are more than function words."""
     terms = dict.fromkeys(_terms(split_words(text)))
-    return [term for term in terms if not _FUNCTION.issuperset([term] if isinstance(term, str) else term)]
+    return [term for term in terms if not FUNCTION_WORDS.issuperset([term] if isinstance(term, str) else term)]
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -154,7 +148,7 @@ def _stem(word: str) -> str:
     plain = _plain(word)
     if not plain[:1].isalnum():
         return ""
-    return plain if plain in _FUNCTION else number_value(plain) or _ENDING.sub("", plain)
+    return plain if plain in FUNCTION_WORDS else number_value(plain) or _ENDING.sub("", plain)
 
 
 def _plain(word: str) -> str:
@@ -168,6 +162,6 @@ def _names(sentence: str) -> Iterator[Span]:
     for start, end in word_spans(sentence):
         word = sentence[start:end]
         if word[1:] != word[1:].lower() or (
-            word[0].isupper() and start > opening.end() and _plain(word) not in _FUNCTION
+            word[0].isupper() and start > opening.end() and _plain(word) not in FUNCTION_WORDS
         ):
             yield start, end

@@ -1,4 +1,4 @@
-"""Stemmed ROUGE F1, from 0 to 100. This module does not import torch."""
+"""Stemmed ROUGE F1, from 0 to 100. This module does not import torch, and imports the slow nltk only to score."""
 
 import functools
 import itertools
@@ -7,12 +7,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, get_args
+from types import SimpleNamespace
+from typing import Any, Literal, get_args
 
 import numpy as np
 import regex
-from nltk.stem.porter import PorterStemmer
-from rouge_score.rouge_scorer import RougeScorer
 
 from aspectsum.data.example import Part, join, references
 from aspectsum.errors import InputError
@@ -36,16 +35,19 @@ _STRAY_IN_REFERENCE = 0.005
 _STRAY_IN_PREDICTION = 0.2
 
 
-class _Pretokenized:
-    """Lets RougeScorer take words that are already split and stemmed."""
+@functools.cache
+def _ngram_scorer() -> Any:
+    """It takes words that are already split and stemmed."""
+    from rouge_score.rouge_scorer import RougeScorer
 
-    @staticmethod
-    def tokenize(words: list[str]) -> list[str]:
-        return words
+    return RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=list))
 
 
-_NGRAMS = RougeScorer(["rouge1", "rouge2"], tokenizer=_Pretokenized())
-_STEMMER = PorterStemmer()
+@functools.cache
+def _stemmer() -> Any:
+    from nltk.stem.porter import PorterStemmer
+
+    return PorterStemmer()
 
 
 class RougeTotals:
@@ -127,7 +129,7 @@ def _score_pair(prediction: str, reference: str) -> Scores:
     unicode = _beyond_ascii(reference, _STRAY_IN_REFERENCE) or _beyond_ascii(prediction, _STRAY_IN_PREDICTION)
     predicted, wanted = ([words(each, unicode) for each in _cut(text)] for text in (prediction, reference))
     all_predicted, all_wanted = ([word for each in text for word in each] for text in (predicted, wanted))
-    ngrams = _NGRAMS.score(all_wanted, all_predicted)
+    ngrams = _ngram_scorer().score(all_wanted, all_predicted)
     hits = lcs_length(all_wanted, all_predicted), union_lcs_hits(wanted, predicted)
     length = max(1, len(all_predicted) + len(all_wanted))
     return 100 * ngrams["rouge1"].fmeasure, 100 * ngrams["rouge2"].fmeasure, *(200 * n / length for n in hits)
@@ -148,4 +150,4 @@ def _beyond_ascii(text: str, share: float) -> bool:
 
 @functools.lru_cache(maxsize=1 << 18)
 def _stem(word: str) -> str:
-    return _STEMMER.stem(word) if len(word) > 3 and word.isascii() else word
+    return _stemmer().stem(word) if len(word) > 3 and word.isascii() else word

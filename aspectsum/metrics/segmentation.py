@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 
 import torch
-from nltk.metrics.segmentation import pk, windowdiff
 from torch import Tensor
 from torchmetrics import Metric
 
@@ -30,6 +29,8 @@ class Segmentation(Metric):
 
     def update(self, sentences: Sequence[str], words: Sequence[Sequence[str]], gold: Sequence[str]) -> None:
         """One document: each sentence's predicted aspect, those of its words, and its gold aspect."""
+        from nltk.metrics.segmentation import pk, windowdiff  # slow to import
+
         if len(set(gold)) < 2:
             return
         wanted, found = _boundaries(gold), _boundaries(sentences)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from nltk.metrics.distance import edit_distance
 from torch import Tensor
 
 from aspectsum.data.example import Example, Part, Summary, join
@@ -53,6 +52,8 @@ class Structure(SummaryMetric):
 
 def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) -> list[float]:
     """Each text's score against its labelled reference, or nothing if there is too little to learn from."""
+    from nltk.metrics.distance import edit_distance  # slow to import
+
     labelled = [
         tuple((sentence, part.aspect or "") for part in parts for sentence in sentences(part.text))
         for parts in references

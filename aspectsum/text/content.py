@@ -5,21 +5,26 @@ from collections.abc import Iterable
 
 from aspectsum.text.words import split_words
 
-# English function words, and the verbs and adverbs that go with any subject.
-_COMMON_WORDS = """
-a about above across after again against ago all almost along already also always am among an and another any anyone
-anything are around as at away back be because been before behind being below best better between both but by came can
-cannot come comes could did didn do does doesn doing don done down during each either else enough even ever every
-everyone everything far few first for from get gets getting give go goes going gone good got great had has hasn have
-haven having he her here hers him his how however i if in into is isn it its just know last least less let lets like
-little look made make makes many may me might more most much must my need needs neither never next no none nor not
-nothing now of off often on once one only or other others our out over own quite rather really said same say says second
-see she should since so some someone something soon still such take taken takes than that the their them then there
-these they thing things think this those though through till time to too took under until up upon us use used very want
-was wasn way we well went were weren what when where whether which while who whom why will with within without won would
-wouldn yes yet you your
+_FUNCTION_WORDS = """
+a about after all also an and any are as at be because been before being both but by can could d did do does for from
+had has have he her his how i if in into is it its ll m me more most my no not of on or our re s she should so some such
+t than that the their them then there these they this those to too us ve very was we were what when which while who with
+would you your
 """
-_COMMON = frozenset(_COMMON_WORDS.split())
+# They go with any subject, though they may still help to tell one sentence from another.
+_GENERAL_WORDS = """
+above across again against ago almost along already always am among another anyone anything around away back behind
+below best better between came cannot come comes didn doesn doing don done down during each either else enough even ever
+every everyone everything far few first get gets getting give go goes going gone good got great hasn haven having here
+hers him however isn just know last least less let lets like little look made make makes many may might much must need
+needs neither never next none nor nothing now off often once one only other others out over own quite rather really said
+same say says second see since someone something soon still take taken takes thing things think though through till time
+took under until up upon use used want wasn way well went weren where whether whom why will within without won wouldn
+yes yet
+"""
+#: Those of English, with the endings of its contractions.
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_COMMON = FUNCTION_WORDS.union(_GENERAL_WORDS.split())
 
 
 def plain_words(text: str) -> list[str]:

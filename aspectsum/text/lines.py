@@ -93,7 +93,24 @@ def _wraps(lines: list[str]) -> list[bool]:
             return is_narrow
         return wrapped and (is_full or (has_capitals and _goes_on(after) and not line.endswith(":")))
 
-    return [not item and wraps(*pair, is_full) for pair, is_full, item in zip(pairs, full, items, strict=True)]
+    inside = _breaks_inside_sentences(lines) if is_narrow else set()
+    return [not items[n] and (n in inside or wraps(*pair, full[n])) for n, pair in enumerate(pairs)]
+
+
+def _breaks_inside_sentences(lines: list[str]) -> set[int]:
+    """The lines, however short, that open with a capital and go on in lower case to a stop, without the last."""
+    inside: set[int] = set()
+    first = None
+    for n, line in enumerate(lines):
+        if first is not None and line[0].islower():
+            if _HAS_STOP.search(line):
+                inside.update(range(first, n))
+                first = n
+        else:
+            first = n if line[0].isupper() else None
+        if line[-1] == ":" or _ENDS_IN_STOP.search(line[-8:]):
+            first = None
+    return inside
 
 
 def _is_full(line: str, after: str, share: float) -> bool:

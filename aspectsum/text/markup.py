@@ -7,11 +7,17 @@ import re
 BREAK = "\u2029"
 
 # Only HTML's own names make a tag, and only with attributes that have values: "a<b and c>d" and "<unk>" are text.
-_BLOCKS = "br|p|div|li|ul|ol|dl|dt|dd|h[1-6]|hr|table|thead|tbody|tr|td|th|blockquote|pre|section|article|body|html"
-_INLINE = "a|b|i|u|em|strong|span|font|small|big|sub|sup|code|mark|img"
+_BLOCKS = (
+    "br|p|div|li|ul|ol|dl|dt|dd|h[1-6]|hr|table|thead|tbody|tfoot|tr|td|th|caption|blockquote|pre|section|article"
+    "|body|html|head|title|meta|link|header|footer|nav|main|aside|center|figure|figcaption"
+)
+_INLINE = "a|b|i|u|em|strong|span|font|small|big|sub|sup|code|mark|img|abbr|cite|ins|tt|wbr|o:p"
 _TAG = r"""</?(?:{})(?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+\s*+/?>"""
 _HIDDEN = r"<!--[^<>]*-->|<(?:script|style)\b[^<>]*+>[^<]*+</(?:script|style)>"
-_BREAKING = re.compile(rf"{_TAG.format(_BLOCKS)}|{_HIDDEN}|&lt;br ?/?&gt;|[•‣⁃▪●◦■►➤\uf0b7]", re.IGNORECASE)
+_BULLET = "[•‣⁃▪▫◾◼●◦■◆◇❖►▶▸➤➢\uf0b7\uf0a7\uf0d8]\ufe0f?"
+# Some exports write a line break as the two characters \n. In a path or in LaTeX, a word goes on after them.
+_ESCAPED_BREAK = r"&lt;br ?/?&gt;|(?<=[.!?])(?-i:(?:\\[rn])++(?![a-z]))"
+_BREAKING = re.compile("|".join([_TAG.format(_BLOCKS), _HIDDEN, _ESCAPED_BREAK, _BULLET]), re.IGNORECASE)
 _INLINE_TAG = re.compile(_TAG.format(_INLINE), re.IGNORECASE)
 _BLANK = re.compile(rf"{_INLINE_TAG.pattern}|&nbsp;|[\u200b\ufeff]", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{2,8};")
@@ -20,7 +26,7 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 QUOTING = re.compile(r"[^\S\n]*+(?:>(?![\d=])[^\S\n]*+)*+")
 # The lookbehind keeps the search from starting again at each space of a long run.
 _LINE_BREAK = re.compile(rf"(?<!\s)\s*?[\r\n]\s*+{QUOTING.pattern}")
-_JOINED = re.compile(r"(?<=\w-)\n|(?<=[\u3000-\u9fff，])\n(?=[\u3000-\u9fff])")
+_JOINED = re.compile(r"\xad\n|(?<=\w-)\n|(?<=[\u3000-\u9fff，])\n(?=[\u3000-\u9fff])")
 
 
 def mask_markup(text: str) -> str:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from aspectsum.text.content import is_content_word
+
 #: Those of Chinese and Japanese, the Indic scripts, Arabic and Urdu, Armenian, Ethiopic, Burmese, Khmer and others.
-OTHER_STOPS = "。｡！？।॥᱾؟۔։።፧။។།᠃"
+OTHER_STOPS = "。｡．！？‼⁇⁈⁉।॥᱾؟۔։።፧။។།᠃"
 
 
 def _set(words: str) -> frozenset[str]:
@@ -44,9 +46,10 @@ _CANDIDATE = re.compile(rf"(?P<stop>[.!?…{OTHER_STOPS}]++(?: \.(?!\w))*+)(?P<c
 _NEXT = re.compile(r"(?P<space>\s*+)[\"'“‘«(\[¿¡]{0,3}(?P<word>[^\W\d_]{1,30}|.?)")
 _WORD_BEFORE = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]+$")
 _MARKER = re.compile(r"[\s(*#-]*(?:\d{1,2}(?:\.\d{1,2})*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})")
+_CHECK = re.compile("[✓✔✅✗✘❌]\ufe0f?")
 _ITEM = re.compile(
-    r"(?<!\S)(?:(?P<number>\d{1,2})[.)]\s+|(?P<letter>[a-z])\)\s+(?=[A-Z])|(?P<bullet>[-*+·])\s*)"
-    r"(?=(?P<initial>[^\W\d])\w*+(?!\*))"
+    r"(?<!\S)(?:(?P<number>\d{1,2})[.)]\s+|(?P<letter>[a-z])\)\s+(?=[A-Z])"
+    rf"|(?P<bullet>[-*+·]|{_CHECK.pattern})\s*)(?=(?P<initial>[^\W\d])\w*+(?!\*))"
 )
 _ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|vom|zum|de[mnr]) \d\d?$")
 _ADDRESS = re.compile(r"://|www\.|@|\\|[_=]|\.(?i:com|org|net|edu|gov|io|co|js|pdf|txt|exe|docx?|jpe?g|png)\b|\.\w+\(")
@@ -80,7 +83,7 @@ def _items(block: str) -> list[int]:
     for item in _ITEM.finditer(block):
         before = block[max(0, item.start() - _REACH) : item.start()].rstrip()
         # The items of one list agree in their case, which tells a bullet from a dash.
-        marker: int | tuple[str, bool] = item["bullet"], item["initial"].isupper()
+        marker: int | tuple[str, bool] = _CHECK.sub("✓", item["bullet"] or ""), item["initial"].isupper()
         if not item["bullet"]:
             marker = int(item["number"]) if item["number"] else ord(item["letter"]) - ord("a") + 1
         is_next = marker == expected and not before.endswith((",", " and", " or"))
@@ -105,7 +108,7 @@ def _ends_sentence(block: str, start: int, stop: re.Match[str]) -> bool:
     if not word or word in ",;:)" or (stop.start() - start < _REACH and not _CONTENT.search(before)):
         return False
     if signs[-1] in OTHER_STOPS:
-        return True
+        return signs != "．" or not before[-1:].isdigit()
     if stop["closers"] and word.islower():  # "Why?" he asked.
         return signs == "." and word in _SUBJECTS
     if signs[-1] == "…" or signs.count(".") > 1:
@@ -123,14 +126,18 @@ def _parts_words(block: str, stop: re.Match[str], word: str) -> bool:
     """Whether a stop with no space after it stands between two words, and not inside a name or an address."""
     before = block[max(0, stop.start() - 2 * _REACH) : stop.start()].rpartition(" ")[2]
     after = block[stop.start() : stop.end() + _REACH].split(maxsplit=1)[0]
-    if not before or not word.isalpha() or _ADDRESS.search(before + after):
+    if not word.isalpha() or _ADDRESS.search(before + after):
         return False
+    if not before:  # the space stands on the wrong side, as in "Nice room .Bad food"
+        return word.istitle() and word != "Net"
     if stop["stop"] != ".":
         return True
     if len(word) == 1:
         return word in "IAi" and after[2:3] in ("", "'", "’") and before[-2:].isalpha() and len(before) > 1
     is_caseless = word.lower() == word.upper()
-    return word.istitle() or is_caseless or (word.lower() in _SUBJECTS and word not in ("it", "my"))
+    # Many words of two letters are also the endings of addresses, such as "it" and "no".
+    is_common = word.lower() in ("we", "he") or (len(word) > 2 and not is_content_word(word.lower()))
+    return word.istitle() or is_caseless or is_common
 
 
 def _is_abbreviation(before: str, following: str, lower_case: bool) -> bool:

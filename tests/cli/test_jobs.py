@@ -9,7 +9,7 @@ import pytest
 import aspectsum
 from aspectsum import AspectDataModule, Citation, Part, Summary, Tag
 from aspectsum.baselines import Lead
-from aspectsum.data.job import Journal
+from aspectsum.jobs.journal import Journal
 from tests.processes import command, launch
 from tests.toys import toy_examples
 

@@ -77,3 +77,8 @@ def test_a_notebook_gets_a_summarys_markup_as_text():
 
 def test_an_aspect_is_the_same_in_any_unicode_form():
     assert Aspects.commonest(["café", "café", "cafe\u0301", "ＣＡＦＥ\u0301"]).names == ["café"]
+
+
+def test_a_parts_line_shows_what_is_unsupported():
+    summary = Summary([Part("price", "It costs 30.", unsupported=("30",))], ["screen"])
+    assert summary.lines() == ["price: It costs 30. [not in the source: 30]", "Not in the documents: screen"]

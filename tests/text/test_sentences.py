@@ -38,11 +38,20 @@ MARKED = [
     "कमरा साफ़ था।| खाना ठंडा था।",
     "هل الغرفة نظيفة؟| نعم.| شكرا",
     "Wir kamen am 3. Mai an, z.B. mit dem Zug.| Es war gut.",
+    "the staff was kind.|would come again, see hotels.no or notes.pdf",
+    "Nice room .|Bad food.| It runs on .Net and opens .txt files.",
+    "部屋は３．５畳です．|朝食は普通です．",
+    "So good‼| Really⁉| Yes",
+    "Verdict: ✓ quiet| ✔ cheap| ✗ no lift",
     "If a<b and c>d, the <unk> token wins.",
 ]
 LAID_OUT = {
     "<p>Good <b>bed</b>.</p><ul><li>Slow lift</li><li>Tea &amp; cake</li></ul>": "Good bed.|Slow lift|Tea & cake",
     'Quiet<BR>Cheap.<br/><br />See <a href="http://a.org/B.Html">this</a> too.': "Quiet|Cheap.|See this too.",
+    "<center>Hi <o:p></o:p>there.</center>▶ Quiet ➢ Cheap": "Hi there.|Quiet|Cheap",
+    r"Good.\n\nBad.\r\nSee C:\new": r"Good.|Bad.|See C:\new",
+    "The kettle in our room was bro\xad\nken for days.": "The kettle in our room was broken for days.",
+    "The fan dies\nafter 4 hours. It\ngets\nhot.\nBad\nslow": "The fan dies after 4 hours.|It gets hot.|Bad|slow",
     "Verdict:\nWe would go again.": "Verdict: We would go again.",
     "Pros: • quiet • cheap ● near the sea": "Pros:|quiet|cheap|near the sea",
     "Sorry\n> The kettle in our room was broken for\n> three days. Nobody came.\n>> Is all well?": (

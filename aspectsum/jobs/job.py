@@ -13,16 +13,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aspectsum.cli.options import parse_aspects
 from aspectsum.data.example import Example, Summary
-from aspectsum.data.job import Input, Inputs, Journal
 from aspectsum.data.tables.files import digest_of, files_in
+from aspectsum.data.tables.readers import Input
 from aspectsum.data.tables.results import write_results
 from aspectsum.errors import InputError
+from aspectsum.jobs.journal import Inputs, Journal
 from aspectsum.progress import counter, no_bars
 from aspectsum.specs import to_spec
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a table's mistakes are reported before PyTorch is imported
     from aspectsum.models.system import System
 
 log = logging.getLogger(__name__)
@@ -36,16 +36,16 @@ class Job(contextlib.ExitStack):
     """One model on one source. Any process may `summarize` a chunk, and one of them keeps the results.
 
     Args:
-        aspects: The values of --aspect.
+        request: The aspects of every input that names none, in a form that the model takes.
         extract: Choose source sentences instead of writing.
     """
 
     def __init__(
-        self, model: "System", inputs: Inputs, aspects: Sequence[str], absent: Any = "skip", extract: bool = False
+        self, model: "System", inputs: Inputs, request: Any, absent: Any = "skip", extract: bool = False
     ) -> None:
         super().__init__()
         self.model, self.inputs, self._absent, self._extract = model, inputs, absent, extract
-        self._request: Any = parse_aspects(aspects, model)
+        self._request = request
         self._is_finished = self._can_work = False
         self._warned: set[tuple[str, int]] = set()
         discover: Any = getattr(model, "discover", None)
