@@ -32,7 +32,7 @@ class Citation(NamedTuple):
         return (documents if isinstance(documents, str) else by_position[self.document])[self.start : self.end]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # not frozen: Lightning sets the fields of a prediction when it copies one
 class Tag:
     """A sentence or a clause of the source, with what it is about.
 

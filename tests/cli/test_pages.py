@@ -19,7 +19,7 @@ def test_summarize_writes_a_page_and_prints_as_ever(cli, model):
     page = Path("out/page.html").read_text("utf-8")
     assert json.loads(printed.out)["parts"]
     assert "Page: out/page.html" in printed.err
-    assert all(text in page for text in ('class="claim"', ">a.txt<", "I find it fair."))
+    assert all(text in page for text in ('class="claim"', ">a.txt<", "I find it &lt;b&gt;fair&lt;/b&gt;."))
     assert "in/a.txt" not in page
     assert model != POINTER or 'id="chart"' in page
 

@@ -25,7 +25,7 @@ def test_from_a_csv_to_a_page_and_an_export(cli, refusal, bart, family):
     reading = "--data.columns", "{document: review}", "--data.encoding", "utf-16"
     fitted = cli("fit", *model, "--data.train", "reviews.csv", *reading, "--trainer.max_epochs", 1)
     assert "Examples:     18 train, 2 val" in fitted.err
-    assert "given plan" in cli("test", "--ckpt_path", "runs/model", "--data.test", "reviews.csv").out
+    assert "given plan" in cli("test", "--ckpt_path", "runs/model", "--data.test", "reviews.csv", *reading).out
     summarized = cli("summarize", "runs/model", "reviews", "--aspect", "price", "--absent", "write", "--html", "a.html")
     assert summarized.out.startswith("price: ")
     assert "1.txt" in Path("a.html").read_text()

@@ -175,7 +175,6 @@ def test_test_needs_no_fit_and_leaves_the_model_as_it_was(encoder):
     assert model.aspects == []
 
 
-@pytest.mark.xfail(raises=ValueError, reason="Lightning cannot copy a frozen Tag")
 def test_predict_needs_no_fit(encoder):
     data = AspectDataModule(predict=[Example("The screen was bad.", aspects=["Screen"])])
     [[summary]] = quiet_trainer().predict(ZeroShot(None, encoder, None), data)
