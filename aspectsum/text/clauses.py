@@ -34,9 +34,9 @@ def clause_spans(sentence: str) -> Iterator[Span]:
 
 def _parts_clauses(joint: re.Match[str], before: str, after: str) -> bool:
     if joint["comma"]:
-        is_turn = _CONCESSION.match(before) and count_words(before) > _LEAST_WORDS + 1
+        is_turn = bool(_CONCESSION.match(before)) and count_words(before) > _LEAST_WORDS + 1
     else:
-        is_turn = joint["contrast"] or _HAS_VERB.search(before)
+        is_turn = bool(joint["contrast"] or _HAS_VERB.search(before))
     if not is_turn or _NOT_ONLY.search(before) or before.count("(") > before.count(")"):
         return False
     return min(count_words(before), count_words(after)) >= _LEAST_WORDS

@@ -11,15 +11,19 @@ from aspectsum.pipeline.tagging.reading import Clauses
 from aspectsum.pipeline.tagging.text_models import SentimentClassifier
 from aspectsum.text.language import foreignness, is_foreign
 
+# A clause is plain if its share of neutral, less half the leaning of its strongest word, passes this.
 _PLAIN = 0.37
 _OPINION_WORD_WEIGHT = 0.5
+# The leaning from which the classifier is not asked.
 _SURE = 0.4
 # What a leaning of 1 is worth against the classifier's log-odds.
 _LEANING_WEIGHT = 12
 
 
 class PolarityJudge:
-    """A classifier that has a neutral label decides alone. One that has none would call every plain statement an
+    """Gives clauses their polarity.
+
+    A classifier that has a neutral label decides alone. One that has none would call every plain statement an
     opinion, so a regression on the glossary goes first: it finds the plain statements and the clear opinions, from
     the embeddings that are already there. The two decide the other clauses together.
     """
@@ -32,13 +36,13 @@ class PolarityJudge:
         positive, negative, neutral = fitted.weights.T
         self._leaning = Regression(fitted.examples, np.stack([positive - negative, neutral], axis=1))
 
-    def judge(self, inputs: Sequence[Clauses], wanted: Sequence[np.ndarray]) -> list[list[Polarity | None]]:
+    def polarities(self, inputs: Sequence[Clauses], wanted: Sequence[list[int]]) -> list[list[Polarity | None]]:
         """For each input, the polarity of the clauses that are `wanted` and in a known language, and otherwise None."""
         results: list[list[Polarity | None]] = [[None] * len(clauses.items) for clauses in inputs]
         unsure: list[tuple[int, int, float]] = []
         for n, clauses in enumerate(inputs):
             leanings, plain = self._first_look(clauses)
-            for index in self._readable(clauses, np.flatnonzero(wanted[n]).tolist()):
+            for index in self._readable(clauses, wanted[n]):
                 if plain[index] or abs(leanings[index]) > _SURE:
                     results[n][index] = "neutral" if plain[index] else POLARITIES[int(leanings[index] < 0)]
                 else:

@@ -79,7 +79,8 @@ class Tagger:
         scores = [self.scores(clauses, aspects) for clauses in read]
         polarities: list[list[Polarity | None]] = [[None] * len(each) for each in scores]
         if self.judge:
-            polarities = self.judge.judge(read, [(each >= 0.5).any(axis=1) | judge_all for each in scores])
+            wanted = [np.flatnonzero((each >= 0.5).any(axis=1) | judge_all).tolist() for each in scores]
+            polarities = self.judge.polarities(read, wanted)
         results = []
         for clauses, rows, judged in zip(read, scores, polarities, strict=True):
             names = (tuple(a.name for a, is_in in zip(aspects, row, strict=True) if is_in) for row in rows >= 0.5)

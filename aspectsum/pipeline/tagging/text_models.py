@@ -46,19 +46,6 @@ class TextModel(HelperModel[tuple[Any, Any]]):
         """int8 weights cannot be pickled."""
         return vars(self) | {"_placed": None, "_rows": {}}
 
-    def open(self, folder: Path) -> tuple[Any, Any]:
-        """Without the bar that transformers draws for a load of under a second, even into a log file."""
-        from transformers.utils.logging import set_tqdm_hook
-
-        previous = set_tqdm_hook(lambda make_bar, args, options: make_bar(*args, **options | {"disable": True}))
-        try:
-            return self._load(folder)
-        finally:
-            set_tqdm_hook(previous)
-
-    @abstractmethod
-    def _load(self, folder: Path) -> tuple[Any, Any]: ...
-
     @abstractmethod
     def _run(self, network: Any, tokenizer: Any, texts: list[str]) -> np.ndarray: ...
 
@@ -106,7 +93,7 @@ class SentenceEncoder(TextModel):
     activity = "Embedding"
     expected_files = ("modules.json",)
 
-    def _load(self, folder: Path) -> tuple[Any, Any]:
+    def open(self, folder: Path) -> tuple[Any, Any]:
         from sentence_transformers import SentenceTransformer
 
         options = {key: value for key, value in hub.NO_REMOTE_CODE.items() if key != "trust_remote_code"}
@@ -130,7 +117,7 @@ class SentimentClassifier(TextModel):
     def has_neutral(self) -> bool:
         return 2 in _polarity_columns(self.model()[0].config.id2label)
 
-    def _load(self, folder: Path) -> tuple[Any, Any]:
+    def open(self, folder: Path) -> tuple[Any, Any]:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         network = AutoModelForSequenceClassification.from_pretrained(folder, **hub.NO_REMOTE_CODE)
