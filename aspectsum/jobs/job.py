@@ -8,7 +8,6 @@ import logging
 import math
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from aspectsum.data.example import Example, Summary
 from aspectsum.data.tables.files import digest_of, files_in
 from aspectsum.data.tables.readers import Input
-from aspectsum.data.tables.results import write_results
+from aspectsum.data.tables.results import OtherText, write_results
 from aspectsum.errors import InputError
 from aspectsum.jobs.journal import Inputs, Journal
 from aspectsum.progress import counter, no_bars
@@ -28,7 +27,6 @@ if TYPE_CHECKING:  # a table's mistakes are reported before PyTorch is imported
 log = logging.getLogger(__name__)
 
 _DISCOVERY_SAMPLE = {"documents": 2_000, "characters": 500_000}
-_TOPICS_SHOWN = 8
 _SECONDS_BETWEEN_REPORTS = 60
 
 
@@ -104,19 +102,13 @@ class Job(contextlib.ExitStack):
         """Say what failed and what fell under no aspect. The journal goes when the job is closed."""
         self.bar.close()
         self._is_finished = True
-        failed, first_error = 0, None
-        characters = other = 0.0
-        topics: Counter[str] = Counter()
-        for _, summary in self.results():
+        failed, first_error, other = 0, None, OtherText()
+        for example, summary in self.results():
             failed, first_error = failed + bool(summary.error), first_error or summary.error
-            if summary.other_share is not None:
-                size = sum(map(len, summary.documents))
-                characters, other = characters + size, other + size * summary.other_share
-                topics.update(summary.other_topics)
-        if characters:
-            commonest = ", ".join(topic for topic, _ in topics.most_common(_TOPICS_SHOWN))
-            about = f" Its commonest topics: {commonest}." if commonest else ""
-            log.info(f"{other / characters:.0%} of the text is under no aspect.{about}")
+            other.add(example, summary)
+        if other.share is not None:
+            about = f" Its commonest topics: {', '.join(other.topics)}." if other.topics else ""
+            log.info(f"{other.share:.0%} of the text is under no aspect.{about}")
         message = f"{failed:,} of {len(self.inputs):,} inputs could not be summarized. The first: {first_error}"
         if failed == len(self.inputs):
             raise InputError(message)

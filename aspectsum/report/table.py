@@ -4,17 +4,16 @@ The page holds its content as JSON, and its script draws only what is on view. T
 each product's documents follow in an element of their own, which is parsed when that product is opened.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from aspectsum.data.example import COUNTS, Example, Part, Summary, by_aspect, join
+from aspectsum.data.tables.results import OtherText
 from aspectsum.report.rendering import Page, aspect_style, quotations, render, to_json
 from aspectsum.text.strings import whole_characters
 
 _PREVIEW_CHARACTERS = 140
-_MOST_TOPICS = 8
 _SIGNS = {"positive": "+", "negative": "-"}
 
 
@@ -31,7 +30,7 @@ def overview(pairs: Iterable[tuple[Example | None, Summary]], *, title: str | No
         "aspects": [{"name": name, "style": aspect_style(number)} for name, number in table.aspects.items()],
         "rows": table.rows,
         "hasCounts": has_counts,
-        "otherShare": table.other_characters / table.characters if table.characters else None,
+        "otherShare": table.other.share,
     }
     return render(
         "overview",
@@ -42,8 +41,8 @@ def overview(pairs: Iterable[tuple[Example | None, Summary]], *, title: str | No
         errors=sum(bool(row["error"]) for row in table.rows),
         has_counts=has_counts,
         has_polarity=table.has_polarity,
-        other_share=index["otherShare"],
-        other_topics=[topic for topic, _ in table.topics.most_common(_MOST_TOPICS)],
+        other_share=table.other.share,
+        other_topics=table.other.topics,
     )
 
 
@@ -53,28 +52,19 @@ class _Table:
 
     Attributes:
         aspects: The number of each one's column. None stands for a summary without labels.
-        characters, other_characters: The length of the inputs that have an `other_share`, and that share of it.
-        topics: The `other_topics`, each weighted by its rank and by the text that its input has under no aspect.
     """
 
     aspects: dict[str | None, int] = field(default_factory=dict)
     rows: list[dict[str, Any]] = field(default_factory=list)
     has_polarity: bool = False
-    characters: int = 0
-    other_characters: float = 0
-    topics: Counter[str] = field(default_factory=Counter)
+    other: OtherText = field(default_factory=OtherText)
 
     def add(self, example: Example | None, summary: Summary) -> dict[str, Any]:
         """Add the input's row, and return what is shown when it is opened."""
         documents = list(map(whole_characters, example.given)) if example else []
         parts = {self._column(aspect): group for aspect, group in by_aspect(summary.parts).items()}
         self.has_polarity |= any(part.positive is not None for part in summary.parts)
-        if summary.other_share is not None:
-            length = sum(map(len, documents))
-            self.characters += length
-            self.other_characters += summary.other_share * length
-            for rank, topic in enumerate(summary.other_topics, start=1):
-                self.topics[topic] += round(summary.other_share * length / rank)
+        self.other.add(example, summary)
         self.rows.append(
             {
                 "name": summary.id or (example and example.id) or f"Input {len(self.rows) + 1}",

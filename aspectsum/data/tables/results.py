@@ -5,6 +5,7 @@ import datetime
 import itertools
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,12 +27,37 @@ _ALWAYS = ("id", "aspect", "summary")
 _COLUMNS = (*_ALWAYS, *COUNTS, "quotes", "unsupported", "error")
 _MENTION_COLUMNS = ("id", "aspect", "polarity", "text", "row")
 _ROWS_AT_ONCE = 4096
+_MOST_TOPICS = 8
 # A spreadsheet program would work out a cell that starts like this. A plain number is harmless.
 _FORMULA = re.compile(r"^(?![-+]?\d+(?:\.\d+)?\Z)(?=\s*[-+=@])")
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 
 _Row = dict[str, Any]
+
+
+class OtherText:
+    """The text of many inputs that is under no aspect. A topic counts by its rank and by its input's amount of it."""
+
+    def __init__(self) -> None:
+        self._characters = self._other = 0.0
+        self._topics: Counter[str] = Counter()
+
+    def add(self, example: Example | None, summary: Summary) -> None:
+        if example and summary.other_share is not None:
+            length = sum(map(len, example.given))
+            self._characters += length
+            self._other += summary.other_share * length
+            for rank, topic in enumerate(summary.other_topics, start=1):
+                self._topics[topic] += round(summary.other_share * length / rank)
+
+    @property
+    def share(self) -> float | None:
+        return self._other / self._characters if self._characters else None
+
+    @property
+    def topics(self) -> list[str]:
+        return [topic for topic, _ in self._topics.most_common(_MOST_TOPICS)]
 
 
 def to_frame(summaries: Summary | Iterable[Summary], aspects: Sequence[str] = ()) -> "pd.DataFrame":

@@ -142,7 +142,9 @@ def _swallows_rows(cells: Sequence[str], width: int, delimiter: str, spaced: boo
     edges = [edge for edge in (0, -1) if cells[edge] and "\n" not in cells[edge]]
     if any(len({re.sub(r"\d+", "0", row[edge]) for row in rows}) == 1 for edge in edges):
         return "yes"
-    return "maybe" if max(map(len, rows)) == width else "no"
+    # A row whose text holds the delimiter would have had quotes, and those would have ended the cell.
+    is_exact = len(rows[0]) == width and all(line.count(delimiter) == width - 1 for line in lines[1:])
+    return "maybe" if is_exact else "no"
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:

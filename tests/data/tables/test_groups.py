@@ -118,6 +118,7 @@ def test_a_quote_that_has_swallowed_rows_is_refused(read, text, separator):
         "Faults:\n1, the bed\n2, the bar",
         "Pros:light,cheap\nCons:slow,loud,old",
         "Good\nThanks,",
+        "Good\nslow,loud, but cheap",
         "a,b\nc\nd,e",
     ],
 )
