@@ -128,6 +128,8 @@ class EncoderAttention(Mechanism):
         self.project = nn.Linear(2 * sizes.hidden, sizes.embedding)
 
     def memory(self, memory: Memory, request: Request) -> Memory:
+        if not len(request.embeddings):  # a model of unlabelled summaries has no aspect to gate by
+            return memory
         logits = (self.project(memory.states).tanh() @ request.embeddings.T).float()  # (batch, source, aspects)
         if self.as_printed:
             gate, bias = (logits * request.weights[:, None]).sum(dim=-1).sigmoid(), memory.score_bias

@@ -143,3 +143,10 @@ def test_the_joint_view_writes_one_sequence():
 def test_a_sentence_longer_than_the_budget_has_a_score_for_each_word():
     scored = prepared(PointerGenerator(max_source_tokens=10)).score_words("word " * 25, ["price"])
     assert [own.shape for own in scored.scores] == [(25, 1)]
+
+
+def test_the_default_mechanism_serves_summaries_without_labels():
+    examples = [Example(example.documents, example.documents[0]) for example in topic_examples(20)]
+    model = PointerGenerator(losses={"document_aspects": None})
+    quiet_trainer().fit(model, AspectDataModule(examples))
+    assert [part.aspect for part in model.eval().summarize(TEXT).parts] == [None]
