@@ -54,7 +54,8 @@ class HelperModel(ABC, Generic[T]):
             folder = self.folder()
             try:
                 _require_modules_inside(folder)
-                model = self.open(folder)
+                with hub.no_weight_bars():
+                    model = self.open(folder)
             except InputError:
                 raise
             except Exception as error:  # tokenizers raises plain Exceptions

@@ -1,8 +1,9 @@
 """Finding a pretrained model's files: in a folder, in the local cache, or on the Hugging Face Hub."""
 
+import contextlib
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,18 @@ def fetch(name: str | Path, revision: str | None = None, expected: Collection[st
             if folder is None:
                 raise InputError(_refusal(str(name), revision, error)) from error
     return ModelFolder(folder, folder.name)
+
+
+@contextlib.contextmanager
+def no_weight_bars() -> Iterator[None]:
+    """transformers draws a bar whenever it reads or writes weights, even into a log. Downloads keep theirs."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    outer = set_tqdm_hook(lambda make, arguments, keywords: make(*arguments, **keywords | {"disable": True}))
+    try:
+        yield
+    finally:
+        set_tqdm_hook(outer)
 
 
 def needed_files(files: Collection[str]) -> tuple[list[str], list[str]]:

@@ -15,7 +15,6 @@ from jsonargparse.typing import PositiveInt
 from pytorch_lightning import Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
-from transformers.utils import logging as transformers_logging
 
 from aspectsum.cli.arguments import rewrite, top_level
 from aspectsum.cli.options import add_trust
@@ -34,6 +33,8 @@ log = logging.getLogger(__name__)
 _TRAINER_DEFAULTS = {"devices": 1, "default_root_dir": "runs", "enable_model_summary": False}
 _PRECEDENCE = "Settings come from the saved model, then from each --config and flag in order. The last wins."
 _NAME_THE_MODEL = "Name the trained model with --ckpt_path: a saved folder, a checkpoint, or zero-shot."
+# What jsonargparse writes for a default that is an object, such as SWA's device. Left out, it stays the default.
+_NOT_WRITABLE = re.compile(r"""^( *)\w+: ['"]?Unable to serialize instance.*\n(\1 .*\n)*""", re.MULTILINE)
 # Lightning's warnings that do not apply to these models, or that a user of the command line cannot act on.
 _NOISE = (
     "smaller than the logging interval",
@@ -183,7 +184,7 @@ class _SaveConfig(SaveConfigCallback):
 
     def save_config(self, *arguments: Any) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.write_text(self.parser.dump(self.config, skip_none=False), "utf-8")
+        self.path.write_text(_NOT_WRITABLE.sub("", self.parser.dump(self.config, skip_none=False)), "utf-8")
 
 
 class _Parser(LightningArgumentParser):
@@ -214,9 +215,8 @@ def _quiet_libraries() -> None:
         warnings.filterwarnings("ignore", category=category)
     warnings.filterwarnings("ignore", "(?s).*(JsonargparseDeprecationWarning|deprecated in v4)")
     warnings.formatwarning = lambda message, *arguments, **keywords: f"Warning: {message}\n"
-    transformers_logging.disable_progress_bar()
-    if sys.stderr.isatty():  # that call has also turned off the bars of downloads
-        huggingface_hub.utils.enable_progress_bars()
+    if not sys.stderr.isatty():
+        huggingface_hub.utils.disable_progress_bars()
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     for name in ("callbacks", "profilers", "tuner"):

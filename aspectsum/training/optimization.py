@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -111,6 +112,13 @@ class Schedule(LRScheduler):
 
     def get_lr(self) -> list[Any]:
         return [group.setdefault("initial_lr", group["lr"]) * self._factor() for group in self.optimizer.param_groups]
+
+    def step(self, epoch: int | None = None) -> None:
+        if self.last_epoch:
+            return super().step(epoch)
+        with warnings.catch_warnings():  # a gradient scaler skips its first steps, which torch takes for a mistake
+            warnings.filterwarnings("ignore", "Detected call of `lr_scheduler.step")
+            return super().step(epoch)
 
     def set_length(self, steps: float) -> None:
         self.steps = steps

@@ -56,12 +56,14 @@ def test_the_users_checkpoint_chooses_the_model_if_it_monitors_a_value(fit, moni
     assert same_weights("runs/model", CHECKPOINTS / "last.ckpt") == (saved == "best")
 
 
-def test_the_average_is_the_saved_model(fit):
+def test_the_average_is_the_saved_model_and_the_runs_config_repeats_it(fit, cli):
     fit("--trainer.max_epochs=2", callback("StochasticWeightAveraging", swa_lrs=0.01, swa_epoch_start=1))
     average = torch.load(CHECKPOINTS / "last.ckpt")["callbacks"]["StochasticWeightAveraging"]["average_model_state"]
     torch.testing.assert_close(
         load("runs/model", device="cpu").probes.summary.bias.data, average["probes.summary.bias"]
     )
+    cli("fit", "--config", CHECKPOINTS.parent / "config.yaml")
+    assert same_weights("runs/model", "runs/model.1")
 
 
 class Tracker(pl.loggers.Logger):

@@ -13,6 +13,7 @@ from aspectsum.data.tables.files import PathLike
 from aspectsum.data.tables.writing import is_empty_folder, staged
 from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError
+from aspectsum.hub import no_weight_bars
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.storage.weights import plain_state_dict, without_wrappers
 
@@ -29,7 +30,7 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, model_max_length=network.window, **named)
     model = without_wrappers(network.model)
     model.generation_config = generation_config(network, settings)
-    with staged(folder) as draft:
+    with staged(folder) as draft, no_weight_bars():
         model.save_pretrained(draft, state_dict=plain_state_dict(model))
         tokenizer.save_pretrained(draft)
         for weights in draft.glob("*.safetensors"):  # safetensors makes them readable by their owner alone

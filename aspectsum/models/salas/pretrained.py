@@ -114,7 +114,8 @@ def _open_tokenizer(folder: Path) -> Tokenizer:
 
 
 def _open_weights(auto_class: Any, folder: Path, config: Any) -> Any:
-    return auto_class.from_pretrained(folder, config=config, dtype=torch.float32, **hub.NO_REMOTE_CODE)
+    with hub.no_weight_bars():
+        return auto_class.from_pretrained(folder, config=config, dtype=torch.float32, **hub.NO_REMOTE_CODE)
 
 
 def _dtype(config: Mapping[str, Any]) -> str:
