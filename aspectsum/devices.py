@@ -1,5 +1,8 @@
 """What differs between devices: how a tensor is copied there, and which dtype is computed in."""
 
+import contextlib
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
@@ -11,6 +14,18 @@ def to_device(tensor: Tensor, device: torch.device) -> Tensor:
     may already hold something else, and a copy to the CPU could be read before it has arrived.
     """
     return tensor.to(device, non_blocking=device.type == "cuda")
+
+
+@contextlib.contextmanager
+def plain_precision(device: torch.device) -> Iterator[None]:
+    """Without the default dtype and the autocast that Lightning sets, so that scores and metrics are in fp32."""
+    outer = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.autocast(device.type, enabled=False):
+            yield
+    finally:
+        torch.set_default_dtype(outer)
 
 
 def compute_dtype(tensor: Tensor) -> torch.dtype:

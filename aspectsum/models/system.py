@@ -14,6 +14,7 @@ from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.scored import ScoredText
 from aspectsum.data.tables.files import PathLike
+from aspectsum.devices import plain_precision
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.helpers import helpers_of
 from aspectsum.metrics.base import SummaryMetric
@@ -31,7 +32,6 @@ from aspectsum.storage.saved import CHECKPOINT_KEY, SavedModel
 from aspectsum.storage.weights import plain_state_dict
 from aspectsum.training.compatibility import require_supported
 from aspectsum.training.processes import require_whole_weights, share_out
-from aspectsum.training.steps import plain_precision
 
 Documents = str | Sequence[str]
 
@@ -243,9 +243,19 @@ class System(Configurable, LightningModule, ABC):
         if self._trainer and self.trainer.state.fn == "fit" and now != before:
             raise InputError("A run resumes with the losses that it had. To change them, start from its saved model.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle leaves out the latest evaluation, which holds the Trainer and the texts."""
+        return {name: value for name, value in super().__getstate__().items() if name != "evaluation"}
+
     def stored_settings(self) -> dict[str, Any]:
         """Those of the base classes too, so that a later change of a default does not change a saved model."""
-        return defaults_of(System) | self.init_args
+        steps = {name: getattr(self, name) for name in ("scorer", "selector", "writer", "checker")}  # as they are now
+        return (
+            defaults_of(System)
+            | self.init_args
+            | steps
+            | ({"checker": "words"} if type(self.checker) is WordChecker else {})
+        )
 
     def _saved(self, weights: dict[str, torch.Tensor]) -> SavedModel:
         if type(self).__init__.__module__.startswith("aspectsum."):  # a user's __init__ may not take them

@@ -1,13 +1,16 @@
 """The interfaces of the four steps. Subclass one, and pass it to any model as the setting of the same name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError
 from aspectsum.specs import Configurable
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -84,15 +87,16 @@ class Scorer(Configurable, ABC):
 
     def read(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[ScoredText]:
         """The scores of whole inputs. Override it to cut them into other units than sentences."""
-        return self.score([example.sentences() for example in examples], aspects)
+        texts = [example.sentences() for example in examples]
+        return one_each(self, self.score(texts, aspects), ScoredText, texts)
 
     def score_labelled(self, texts: Sequence[Sequence[Part]], aspects: Sequence[str]) -> list[ScoredText]:
         """The scores of sentences whose true aspects `test` knows. Only an oracle may look at those."""
-        return self.score([[part.text for part in text] for text in texts], aspects)
+        return one_each(self, self.score([[part.text for part in text] for text in texts], aspects), ScoredText, texts)
 
     def detect(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[Presence]:
         """By default, each aspect's share of the sentences."""
-        return [Presence.of_shares(aspects, text.shares()) for text in self.read(examples, aspects)]
+        return [Presence.of_shares(aspects, text.only(aspects).shares()) for text in self.read(examples, aspects)]
 
     def absent(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[list[str]] | None:
         """For each input, the aspects that it does not speak of. None if this scorer cannot tell."""
@@ -140,6 +144,17 @@ class Checker(Configurable, ABC):
     @abstractmethod
     def check(self, summaries: Sequence[Summary], plans: Sequence[Plan]) -> list[Summary]:
         """The summaries, with the `sources` and `unsupported` of their parts filled in."""
+
+
+def one_each(step: object, results: Iterable[T], kind: type, inputs: Sequence[object]) -> list[T]:
+    """What a step has returned, if that is a `kind` for each of its inputs."""
+    found = list(results) if isinstance(results, Iterable) else []
+    if len(found) != len(inputs) or not all(isinstance(result, kind) for result in found):
+        raise InputError(
+            f"{type(step).__name__} must return a list with one {kind.__name__} for each of its {len(inputs)} inputs, "
+            f"not {results!r:.80}."
+        )
+    return found
 
 
 def cannot_score() -> InputError:

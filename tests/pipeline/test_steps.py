@@ -1,12 +1,16 @@
 """A user's own step takes the place of the model's."""
 
-import pytest
+import pickle
 
-from aspectsum import InputError, Part, PointerGenerator, ScoredText, Summary, load
+import numpy as np
+import pytest
+import torch
+
+from aspectsum import AspectDataModule, InputError, Part, PointerGenerator, ScoredText, Summary, load
 from aspectsum.baselines import Lead, NaiveBayes
 from aspectsum.decoding import Constraint
 from aspectsum.pipeline import Checker, Scorer, Selector, TextRank, Writer
-from tests.toys import prepared, topic_examples
+from tests.toys import prepared, quiet_trainer, topic_examples
 
 TEXT = "Goal match team. Soup bread salt. Coach goal. Chip cable phone."
 
@@ -75,7 +79,8 @@ def test_a_network_reads_only_what_the_selector_chose():
 
 def test_the_checker_is_replaced_or_turned_off():
     assert bayes(checker=Doubting()).extract(TEXT, "food").parts[0].unsupported == ("all",)
-    assert bayes(checker=None).extract(TEXT, "food").parts[0].sources == ()
+    assert bayes(writer=Counting()).summarize(TEXT, "food").parts[0].unsupported == ("4",)
+    assert bayes(writer=Counting(), checker=None).summarize(TEXT, "food").parts[0].unsupported == ()
 
 
 def test_a_step_is_saved_with_the_model_and_imported_only_with_trust(tmp_path):
@@ -104,3 +109,76 @@ def test_a_step_is_named_in_yaml(cli, tmp_path):
 def test_a_class_in_place_of_an_instance_is_refused():
     with pytest.raises(InputError, match=r"selector must be an instance of aspectsum\.pipeline\.Selector"):
         Lead(selector=Shortest)
+
+
+def step(kind, **methods):
+    return type("Mine", (kind,), methods)()
+
+
+@pytest.mark.parametrize("scorer", [None, Keywords()])
+def test_a_selector_knows_the_document_of_each_sentence(scorer):
+    third = step(Selector, select=lambda _, text, *more: [n for n, c in enumerate(text.citations) if c.document == 2])
+    documents = ["Team goal.", "", "  Salt. Team goal."]
+    [part] = prepared(Lead(scorer=scorer, selector=third), topic_examples(9)).summarize(documents, "sport").parts
+    assert [(source.document, source.quote(documents)) for source in part.sources] == [(2, "Salt."), (2, "Team goal.")]
+
+
+@pytest.mark.parametrize("chosen", [np.array([3, 0]), torch.tensor([3, 0]), (-1, 0, 3)], ids=type)
+def test_a_selector_may_give_any_whole_numbers(chosen):
+    model = bayes(selector=step(Selector, select=lambda *_: chosen))
+    assert model.summarize(TEXT, "sport").text == "Chip cable phone. Goal match team."
+
+
+@pytest.mark.parametrize("chosen", [None, 0, [4], [0.5], ["Coach goal."], [True, False], np.ones(4, bool)], ids=repr)
+def test_a_selector_that_gives_no_indices_is_named(chosen):
+    with pytest.raises(InputError, match="Mine must return a list of indices into the 4 sentences"):
+        bayes(selector=step(Selector, select=lambda *_: chosen)).summarize(TEXT, "sport")
+
+
+@pytest.mark.parametrize("result", [None, [], ["text"], [Summary([])] * 2], ids=repr)
+@pytest.mark.parametrize(("kind", "method"), [(Scorer, "score"), (Writer, "write"), (Checker, "check")])
+def test_a_step_that_does_not_answer_each_input_is_named(kind, method, result):
+    model = bayes(selector=Shortest(), **{kind.__name__.lower(): step(kind, **{method: lambda *_: result})})
+    with pytest.raises(InputError, match=r"Mine must return a list with one .* for each of its 1 inputs"):
+        model.summarize(TEXT, "sport")
+
+
+@pytest.mark.parametrize("scores", [np.ones((3, 2)), np.ones((2, 2)), [1, 0], np.full((2, 3), np.nan)])
+def test_scores_of_the_wrong_shape_are_refused(scores):
+    with pytest.raises(InputError, match=r"each of the 2 sentences, with a number .* each of the 3 aspects"):
+        ScoredText.by_sentence(["One.", "Two."], ["a", "b", "c"], scores)
+
+
+def test_a_scorer_may_have_its_own_order_of_aspects():
+    backwards = step(Scorer, score=lambda _, texts, aspects: Keywords().score(texts, ["tech", "sport", "food"]))
+    assert bayes(scorer=backwards).detect("More salt.") == {"food": 1, "sport": 0, "tech": 0}
+
+
+def test_a_sentence_with_no_score_is_about_no_aspect():
+    model = bayes(scorer=Keywords())
+    assert [part.aspect for part in model.segment(TEXT)] == ["sport", "food", "tech", None]
+    summary = model.extract("It rained. Goal match team.", ["food", "sport"])
+    assert (summary.text, summary.absent) == ("Goal match team.", ["food"])
+    for summary in (model.extract("It rained."), bayes(scorer=Keywords(), writer=Counting()).summarize("It rained.")):
+        assert (summary.parts, summary.absent) == ([], model.aspects)
+
+
+def test_a_scorer_is_never_asked_about_no_text():
+    model = bayes(scorer=step(Scorer, score=lambda *_: pytest.fail("it was called")), writer=Counting())
+    assert model.summarize(TEXT, "sport").text == "4 sentences"
+
+
+def test_a_step_that_was_set_later_is_saved(tmp_path):
+    model = bayes()
+    model.selector = TextRank(1)
+    model.save(tmp_path / "model")
+    assert load(tmp_path / "model").summarize(TEXT, "food").text == "Soup bread salt."
+
+
+def test_a_pickled_model_holds_none_of_the_text_that_it_has_read():
+    model, examples = prepared(Lead(1), topic_examples(9)), topic_examples(3)
+    quiet_trainer().test(model, AspectDataModule(test=examples), verbose=False)
+    assert model.summarize("Ask for Ms Ylvarez.").text
+    stored = pickle.dumps(model)
+    assert [text for text in ("Ylvarez", examples[0].documents[0]) if text.encode() in stored] == []
+    assert pickle.loads(stored).summarize(TEXT).text == "Goal match team."

@@ -35,7 +35,6 @@ class Ranking(Selector):
         if sentences != "reference" and not (isinstance(sentences, int) and sentences > 0):
             raise InputError(f"sentences must be a whole number from 1, or 'reference', not {sentences!r}.")
         self.sentences = sentences
-        self._latest: tuple[object, list[int]] = None, []  # without a scorer, every aspect asks for the same
 
     @abstractmethod
     def choose(self, sentences: Sequence[str], count: int) -> Iterable[int]:
@@ -45,11 +44,10 @@ class Ranking(Selector):
         first: dict[str, int] = {}
         for index in text.about(aspect):
             first.setdefault(text.sentences[index], index)
-        task = list(first), min(len(first), self._count(example, aspect))
-        latest_task, chosen = self._latest
-        if task != latest_task:
-            self._latest = task, (chosen := sorted(self.choose(*task)) if first else [])
-        return [first[task[0][index]] for index in chosen]
+        indices, count = tuple(first.values()), min(len(first), self._count(example, aspect))
+        if (task := (id(self), indices, count)) not in text.memo:  # without a scorer, every aspect asks for the same
+            text.memo[task] = sorted(indices[best] for best in self.choose(list(first), count)) if first else []
+        return list(text.memo[task])
 
     def _count(self, example: Example, aspect: str | None) -> int:
         if isinstance(self.sentences, int):
