@@ -28,9 +28,9 @@ class FollowRequest(Constraint):
     def __init__(self, markers: Markers, end: int, limits: Tensor, opening: int) -> None:
         self.markers = markers.tokens
         self.closers = torch.tensor([*markers.tokens, end], device=limits.device)
-        self.blank, self.stops, self.trailing = (
+        self.blank, self.stops, self.trailing, self.phrases = (
             torch.tensor(tokens, dtype=torch.long, device=limits.device)
-            for tokens in (markers.blank, markers.stops, [*markers.blank, *markers.trailing])
+            for tokens in (markers.blank, markers.stops, [*markers.blank, *markers.trailing], markers.phrases)
         )
         confused = {name: marker for marker, name in zip(markers.tokens, markers.names, strict=False) if name >= 0}
         self.names, self.named = torch.tensor(
@@ -73,10 +73,12 @@ class FollowRequest(Constraint):
         places = torch.arange(tokens.size(-1), device=tokens.device)
         written = (places > (hypotheses.length - hypotheses.written)[..., None]) & (places <= hypotheses.length)
         is_marker = written & (tokens >= self.markers.start) & (tokens < self.markers.stop)
-        in_last = written & (places > (places * is_marker).amax(dim=-1, keepdim=True))
+        last_marker = (places * is_marker).amax(dim=-1, keepdim=True)
+        in_last = written & (places > last_marker)
         filled = (in_last & ~_is_among(tokens, self.blank)).any(dim=-1)
         latest = tokens.gather(-1, (places * (written & ~_is_among(tokens, self.trailing))).amax(dim=-1, keepdim=True))
         in_sentence = filled & ~_is_among(latest[..., 0], self.stops) & (len(self.stops) > 0)
+        in_sentence &= ~_is_among(tokens.gather(-1, last_marker)[..., 0], self.phrases)
         return is_marker.sum(dim=-1), filled, in_sentence
 
 

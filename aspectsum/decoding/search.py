@@ -74,14 +74,9 @@ class Beams:
 
     def results(self, n_best: int) -> Iterator[tuple[int, list[Hypothesis]]]:
         tokens, scores = self.finished_tokens[:, :n_best, 1:].tolist(), self.finished_scores[:, :n_best].tolist()
-        for row, [lead], own_tokens, own_scores in zip(
-            self.rows.tolist(), self.lead.tolist(), tokens, scores, strict=True
-        ):
-            pairs = zip(own_tokens, own_scores, strict=True)
-            yield (
-                row,
-                [Hypothesis([t for t in ids[lead:] if t >= 0], score) for ids, score in pairs if score > -math.inf],
-            )
+        for row, [lead], *finished in zip(self.rows.tolist(), self.lead.tolist(), tokens, scores, strict=True):
+            pairs = ((ids[lead:], score) for ids, score in zip(*finished, strict=True) if score > -math.inf)
+            yield row, [Hypothesis([token for token in ids if token >= 0], score) for ids, score in pairs]
 
 
 def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: torch.device) -> list[list[Hypothesis]]:

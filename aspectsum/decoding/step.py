@@ -18,6 +18,7 @@ class Markers:
         stops: The tokens that end a sentence. If there are any, a part is closed only after one.
         trailing: The tokens that may follow a sentence's end and belong to it, such as a closing bracket.
         names: For each marker, the word that the network confuses it with, or -1.
+        phrases: The markers whose parts are not sentences, and may be closed anywhere.
         absent: (rows, markers), True for those that a row without a request may not choose.
     """
 
@@ -27,6 +28,7 @@ class Markers:
     stops: Sequence[int] = ()
     trailing: Sequence[int] = ()
     names: Sequence[int] = ()
+    phrases: Sequence[int] = ()
     absent: Tensor | None = None
 
 

@@ -17,7 +17,7 @@ from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.data.example import Example, ViewName
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
-from aspectsum.devices import to_device
+from aspectsum.devices import plain_precision, to_device
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
@@ -31,7 +31,7 @@ from aspectsum.networks.probes import Pooling, Probes
 from aspectsum.networks.runner import Runner
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.pipeline import Pipeline
-from aspectsum.pipeline.scorers.detector import ProbeDetector
+from aspectsum.pipeline.scorers.detector import ProbeDetector, little_known
 from aspectsum.pipeline.scorers.network import MechanismScorer, ProbeScorer
 from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
@@ -44,7 +44,7 @@ from aspectsum.training.optimization import Optimization, OptimizerName, Paramet
 from aspectsum.training.processes import is_sharded, require_whole_weights, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names
 from aspectsum.training.samples import log_samples
-from aspectsum.training.steps import plain_precision, require_finite, seeded
+from aspectsum.training.steps import require_finite, seeded
 from aspectsum.training.validation import Validation, calibrate, to_calibrate_on
 
 log = logging.getLogger(__name__)
@@ -220,6 +220,9 @@ class Summarizer(System):
         # Markers make a model follow a request even if it has never read one.
         shows_requests = self.example_encoder.request_dropout < 1 or bool(self.example_encoder.codec.markers)
         self.statistics.learn_from(examples, targets.sizes, shows_requests, self.losses.probes)
+        if self._has_probe:  # an aspect that these examples lack keeps its words
+            unseen = set(self.statistics.little_known) - {aspect for example in examples for aspect in example.plan}
+            self.statistics.little_known = sorted({*unseen, *little_known(examples, aspects.names)})
         self.data_spec = data.spec()
         log.info(data_report(data, self.example_encoder, targets))
         return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so

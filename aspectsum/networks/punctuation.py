@@ -1,6 +1,7 @@
 """Where a network may close a part of a summary."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -26,7 +27,12 @@ class Punctuation:
     def find(cls, codec: Codec, aspects: Sequence[str]) -> Self:
         signs = {token: text for token, text in codec.token_texts.items() if not text[-1:].isalnum()}
         return cls(
-            [token for token, text in signs.items() if ends_sentence(text)],
+            # A tokenizer of bytes may split a sign such as "।", and its pieces then have no text of their own.
+            [
+                token
+                for token, text in signs.items()
+                if ends_sentence(text) or text.endswith("\N{REPLACEMENT CHARACTER}")
+            ],
             [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
             list(map(codec.word_token, aspects)),
         )
@@ -42,7 +48,14 @@ def without_fragment(text: str) -> str:
     return text[: spans[-2][1]] if len(spans) > 1 else text
 
 
-def are_sentences(examples: Iterable[Example]) -> bool:
-    """Whether most parts of the references end as a sentence does, and are not phrases such as "long battery life"."""
-    texts = [text for example in examples for part in example.summary for text in (part.text, *part.alternatives)]
-    return 2 * sum(map(ends_sentence, texts)) > len(texts)
+def has_sentence(text: str) -> bool:
+    return ends_sentence(without_fragment(text))
+
+
+def are_sentences(examples: Iterable[Example]) -> dict[str, bool]:
+    """For each aspect, whether most of its parts end as a sentence does, and are not phrases such as "too dear"."""
+    lead: Counter[str] = Counter()
+    for part in (part for example in examples for part in example.summary):
+        for text in (part.text, *part.alternatives) if part.aspect else ():
+            lead[str(part.aspect)] += 1 if ends_sentence(text) else -1
+    return {aspect: count > 0 for aspect, count in lead.items()}

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,11 +16,13 @@ from aspectsum.decoding import Decoding, Hypothesis, beam_search
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
+from aspectsum.devices import plain_precision
 from aspectsum.errors import InputError
 from aspectsum.networks.example_encoder import ExampleEncoder
 from aspectsum.networks.inputs import Documents, EncodedInputs, SequenceToWrite
 from aspectsum.networks.interface import Network, SourceText
 from aspectsum.networks.probes import Probes
+from aspectsum.networks.punctuation import has_sentence
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.progress import progress
 
@@ -105,17 +108,12 @@ class Runner:
     def encoded(self, inputs: Iterable[Documents]) -> Iterator[EncodedInputs]:
         """The context to run the network on `inputs` in. The latest batch is used again if it holds them all."""
         sources = {documents: self.source(documents) for documents in inputs}
-        outer_dtype = torch.get_default_dtype()  # Lightning's true half precisions change it
-        torch.set_default_dtype(torch.float32)
-        try:
-            # The copy has its precision in its weights, so autocast would only cast back and forth.
-            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-                if self._latest is None or not sources.keys() <= self._latest.sources.keys():
-                    parts = self.probes, self.example_encoder, sources, self._probe_logits
-                    self._latest = EncodedInputs(self._copy(), *parts)
-                yield self._latest
-        finally:
-            torch.set_default_dtype(outer_dtype)
+        # The copy has its precision in its weights, so autocast would only cast back and forth.
+        with torch.no_grad(), plain_precision(self.device):
+            if self._latest is None or not sources.keys() <= self._latest.sources.keys():
+                parts = self.probes, self.example_encoder, sources, self._probe_logits
+                self._latest = EncodedInputs(self._copy(), *parts)
+            yield self._latest
 
     def probe(self, inputs: Sequence[Documents]) -> Tensor:
         """(inputs, aspects), the encoder probe's logits, on the CPU."""
@@ -148,7 +146,8 @@ class Runner:
         if self.statistics.writes_sentences is None:
             self.statistics.writes_sentences = bool(encoder.punctuation.stops) and self._writes_stops(encoded)
         if self.statistics.writes_sentences:
-            markers = replace(markers, **vars(encoder.punctuation))
+            phrases = [markers.tokens[encoder.aspects.index(aspect)] for aspect in self.statistics.phrase_aspects]
+            markers = replace(markers, phrases=phrases, **vars(encoder.punctuation))
         if any(sequence.absent for sequence in sequences):
             absent = [[aspect in sequence.absent for aspect in encoder.aspects.names] for sequence in sequences]
             markers = replace(markers, absent=torch.tensor(absent, device=self.device))
@@ -164,5 +163,5 @@ class Runner:
         limit = min(_TRIAL_TOKENS, self.codec.room(aspects[:1]))
         step = trial.network.step(batch, trial.memory(sequences, batch), 1, limit)
         written = beam_search(step, [limit] * len(aspects), Decoding(beams=1), self.device)
-        stops = set(self.example_encoder.punctuation.stops)
-        return any(stops.intersection(best.tokens) for hypotheses in written for best in hypotheses)
+        parts = (self.example_encoder.parts(trial.sources[documents], best.tokens) for [best] in written)
+        return any(has_sentence(part.text) for part in itertools.chain(*parts))

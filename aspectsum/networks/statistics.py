@@ -24,7 +24,9 @@ class TrainingStatistics(Record):
         part_tokens: The mean tokens of a requested part.
         takes_requests: Whether training ever showed a request.
         trained_probes: The probes that a loss has taught.
-        writes_sentences: Whether most parts ended as a sentence does. None in a model of format 1 or 2.
+        writes_sentences: Whether any aspect's parts mostly ended as a sentence does. None in a model of format 1 or 2.
+        phrase_aspects: The aspects whose parts did not.
+        little_known: The aspects that the lexicon misses too often to say that a text has nothing on them.
     """
 
     aspects: list[str]
@@ -34,11 +36,16 @@ class TrainingStatistics(Record):
     takes_requests: bool = False
     trained_probes: Sequence[str] = ()
     writes_sentences: bool | None = None
+    phrase_aspects: Sequence[str] = ()
+    little_known: Sequence[str] = ()
 
     def learn_from(
         self, examples: Sequence[Example], sizes: Lengths, shows_requests: bool, probes: Collection[str]
     ) -> None:
-        self.writes_sentences = are_sentences(examples)
+        earlier = {aspect: aspect not in self.phrase_aspects for aspect in self.aspects if self.writes_sentences}
+        in_sentences = earlier | are_sentences(examples)
+        self.writes_sentences = any(in_sentences.values())
+        self.phrase_aspects = [aspect for aspect in self.aspects if not in_sentences.get(aspect)]
         requested = sizes.request > 0
         self.min_tokens = int(sizes.shortest_part.min())
         self.max_tokens = max(self.max_tokens, int(sizes.target.max()))

@@ -1,4 +1,4 @@
-"""What surrounds a step of the Trainer: its random numbers, its precision, and the check for NaN."""
+"""What surrounds a step of the Trainer: its random numbers, and the check for NaN."""
 
 import contextlib
 import random
@@ -22,18 +22,6 @@ def seeded(trainer: Trainer, seed: int, batch_index: int) -> Iterator[None]:
         if device.type == "cuda":
             torch.cuda.manual_seed(seed)
         yield
-
-
-@contextlib.contextmanager
-def plain_precision(device: torch.device) -> Iterator[None]:
-    """Without the default dtype and the autocast that Lightning sets, so that scores and metrics are in fp32."""
-    outer = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float32)
-    try:
-        with torch.autocast(device.type, enabled=False):
-            yield
-    finally:
-        torch.set_default_dtype(outer)
 
 
 def require_finite(values: Tensor, what: str, trainer: Trainer) -> None:

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aspectsum import AspectDataModule, Example, InputError, Part, PointerGenerator, Salas
-from aspectsum.decoding import Hypotheses
+from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.step import Markers
-from aspectsum.networks.punctuation import without_fragment
+from aspectsum.networks.punctuation import has_sentence, without_fragment
 from aspectsum.pipeline.writers.labelling import follow_request
 from tests.searching import ours, replayed
 from tests.toys import OPINIONS, batch_of, prepared, quiet_trainer, toy_examples
@@ -104,6 +104,37 @@ def test_a_model_closes_its_parts_as_its_references_did_even_if_it_has_no_record
     model.eval().statistics.writes_sentences = None
     assert {part.aspect: part.text for part in model.summarize(REVIEWS, list(wanted), absent="write").parts} == wanted
     assert model.statistics.writes_sentences == bool(ending)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [{"battery": "It is weak.", "price": "5 stars", "screen": "It is dim."}, {"battery": "weak।", "price": "fair！"}],
+    ids=["one aspect of phrases", "stops of several tokens"],
+)
+def test_each_aspect_is_closed_as_its_references_were(bart, wanted):
+    torch.manual_seed(0)
+    model = Salas(bart, learning_rate=1e-2, decoding={"no_repeat_ngram": 0, "max_tokens": 60})
+    quiet_trainer().fit(model, AspectDataModule([Example(REVIEWS, wanted)] * 140, val_share=0, batch_size=2))
+    summary = model.eval().summarize(REVIEWS, list(wanted), absent="write")
+    assert {part.aspect: part.text for part in summary.parts} == wanted
+
+
+def test_a_point_inside_a_phrase_does_not_make_it_a_sentence():
+    assert list(map(has_sentence, ["4.5 stars", "It is good. It has a", "Good!"])) == [False, True, True]
+
+
+def test_an_input_keeps_its_alternatives_beside_one_that_has_none():
+    class OneWayForTheShort(Constraint):
+        def setup(self, batch, tokenize):
+            self.short, self.word = batch.source_mask.sum(dim=1) < 3, int(tokenize("it")[0, 0])
+
+        def __call__(self, log_probs, hypotheses):
+            others = torch.arange(log_probs.size(-1)) != self.word
+            log_probs.masked_fill_(self.short[hypotheses.rows, None, None] & others, -torch.inf)
+
+    settings = {"n_best": 3, "max_tokens": 2, "constraints": [OneWayForTheShort()], "absent": "write"}
+    summaries = prepared(PointerGenerator()).eval().summarize_many(["it", REVIEWS], "price", **settings)
+    assert [len(summary.alternatives) for summary in summaries] == [0, 2]
 
 
 def test_a_sentence_that_the_limit_cuts_off_is_dropped_unless_it_is_the_only_one():

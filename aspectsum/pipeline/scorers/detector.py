@@ -25,6 +25,8 @@ _CLEAR_MARGIN = 1.0
 # One with this margin is judged alone, where it may have drowned: in other documents, a long one, or other topics.
 _LIKELY_MARGIN = 0.35
 _LONG_DOCUMENT = 50
+# The cross-validation of `little_known`. It stops once an aspect has had enough trials, on average.
+_FOLDS, _MOST_COUNTED, _ENOUGH_TRIALS, _MOST_MISSED = 5, 1000, 30, 0.1
 
 
 @dataclass
@@ -95,10 +97,28 @@ class ProbeDetector(Scorer):
             return []
         logits = self.runner.probe(inputs)
         supported = torch.from_numpy(np.stack([_supported(match) for match in matches]))
-        supported |= torch.tensor([aspect not in self.lexicon.well_known for aspect in aspects])
+        well_known = self.lexicon.well_known - set(self.runner.statistics.little_known)
+        supported |= torch.tensor([aspect not in well_known for aspect in aspects])
         probabilities = self.calibration.probabilities(logits, torch.stack([match.presence for match in matches]))
         absent = ~supported | (probabilities < probabilities.new_tensor(self.calibration.absence_thresholds))
         return list(map(_Verdict, logits, probabilities * supported, absent))
+
+
+def little_known(examples: Sequence[Example], aspects: Sequence[str]) -> list[str]:
+    """The aspects that a lexicon, counted without some of the examples, too often finds no words for in those."""
+    examples = examples[:: 1 + len(examples) // _MOST_COUNTED]
+    folds = {documents: n % _FOLDS for n, documents in enumerate(dict.fromkeys(e.documents for e in examples))}
+    tried, missed = np.zeros((2, len(aspects)))
+    for fold in range(_FOLDS):
+        if tried.sum() >= _ENOUGH_TRIALS * len(aspects):
+            break
+        counted = [example for example in examples if folds[example.documents] != fold]
+        lexicon = Lexicon.learn(counted).widened(counted)
+        for example in (example for example in examples if folds[example.documents] == fold):
+            present = np.isin(aspects, example.plan)
+            tried += present
+            missed += present & ~_supported(lexicon.match(example.sentences(), aspects))
+    return list(itertools.compress(aspects, missed > _MOST_MISSED * tried))
 
 
 def _is_on_topic(match: Match) -> bool:

@@ -1,5 +1,6 @@
 """The writer that runs a network and the beam search."""
 
+import itertools
 from collections.abc import Sequence
 
 from aspectsum.data.example import Example, Part, Summary
@@ -44,13 +45,16 @@ class NetworkWriter(Writer):
         with self.runner.encoded(sequence.documents for sequence in sequences) as encoded:
             batch = encoded.batch(sequences)
             memory = encoded.memory(sequences, batch)
-            for hypotheses in zip(*self.runner.search(encoded, sequences, batch, memory), strict=False):
+            results = self.runner.search(encoded, sequences, batch, memory)
+            for rank in range(max(map(len, results))):
+                hypotheses = [found[min(rank, len(found) - 1)] for found in results]  # constraints may allow fewer
                 labelled = label(encoded, sequences, [each.tokens for each in hypotheses], memory, use_probe)
                 pieces = (Summary(parts, score=each.score) for parts, each in zip(labelled, hypotheses, strict=True))
                 groups = ([next(pieces) for _ in group] for group in by_plan)
                 ranked.append(list(map(self._joined, groups, plans)))
-        for best, *others in zip(*ranked, strict=True):
-            best.alternatives = others
+        for summaries in zip(*ranked, strict=True):
+            parts = [summary.parts for summary in summaries]
+            summaries[0].alternatives = [s for rank, s in enumerate(summaries) if 0 < rank == parts.index(s.parts)]
         return ranked[0]
 
     def _requests(self, aspects: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -59,19 +63,21 @@ class NetworkWriter(Writer):
 
     def _sequences(self, plan: Plan) -> list[SequenceToWrite]:
         """With a selector, a sequence's source is the evidence for the aspects that it is about."""
-        sequences = [
-            SequenceToWrite(plan.example.documents, request, absent=plan.absent)
-            for request in self._requests(plan.aspects)
-        ]
+        requests = self._requests(plan.aspects if self.runner.statistics.takes_requests or not self.joint else ())
+        sequences = [SequenceToWrite(plan.example.documents, request, absent=plan.absent) for request in requests]
         for sequence in sequences if plan.text else ():
-            evidence = (sentence for aspect in sequence.request or [None] for sentence in plan.sentences(aspect))
+            evidence = itertools.chain(*map(plan.sentences, sequence.request or plan.evidence))
             sequence.documents = (" ".join(dict.fromkeys(evidence)),)
         return sequences
 
     def _joined(self, pieces: Sequence[Summary], plan: Plan) -> Summary:
         parts = [part for piece in pieces for part in piece.parts]
-        if self.runner.codec.markers and self.runner.statistics.writes_sentences:
-            parts = [Part(part.aspect, without_fragment(part.text)) for part in parts]
+        statistics = self.runner.statistics
+        if self.runner.codec.markers and statistics.writes_sentences:
+            parts = [
+                part if part.aspect in statistics.phrase_aspects else Part(part.aspect, without_fragment(part.text))
+                for part in parts
+            ]
         if plan.aspects and not self.joint:
             parts = follow_request(parts, plan.aspects)
         return Summary(parts, score=sum(piece.score or 0 for piece in pieces))

@@ -1,5 +1,8 @@
 """An aspect is present if any sentence is clearly about it, and text on other topics has no aspects."""
 
+import itertools
+import random
+
 import pytest
 import pytorch_lightning as pl
 
@@ -42,6 +45,17 @@ def test_text_on_other_topics_has_no_aspects(pointer, documents):
     for summary in (pointer.summarize(documents), pointer.extract(documents)):
         assert (summary.parts, summary.absent) == ([], pointer.aspects)
     assert pointer.summarize(documents, "price", absent="write").parts
+
+
+def test_a_lexicon_that_has_seen_few_of_its_subjects_words_calls_nothing_off_topic():
+    words, draw = (
+        ["".join(letters) for letters in itertools.product("bdgkl", "aeiou", "mnprs", "aeiou")],
+        random.Random(0),
+    )
+    examples = [Example(" ".join(draw.sample(words, 6)), {"taste": "Good."}) for _ in range(60)]
+    model = prepared(PointerGenerator(), examples[:40]).eval()
+    assert model.topics.well_known == {"taste"}
+    assert [model.extract(example.documents, "taste").absent for example in examples[40:]] == [[]] * 20
 
 
 def test_without_a_request_a_joint_model_writes_no_absent_aspect(bart):
