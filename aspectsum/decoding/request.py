@@ -18,7 +18,8 @@ class FollowRequest(Constraint):
     one still to come keeps half of an equal share. A row with no request chooses its own markers.
 
     A marker starts as the embedding of its aspect's name, so a briefly trained network gives it a share of that
-    word's probability. Inside a sentence the share goes back to the word, and the part stays open.
+    word's probability. Inside a sentence the share goes back to the word, and the part stays open. It also writes
+    the word where it means the marker, as in "very clean food The breakfast", so no sentence may begin after the word.
 
     Args:
         limits: (rows, 1), the most tokens of each row.
@@ -32,6 +33,7 @@ class FollowRequest(Constraint):
             torch.tensor(tokens, dtype=torch.long, device=limits.device)
             for tokens in (markers.blank, markers.stops, [*markers.blank, *markers.trailing], markers.phrases)
         )
+        self.capitals = torch.tensor(markers.capitals, dtype=torch.long, device=limits.device)
         confused = {name: marker for marker, name in zip(markers.tokens, markers.names, strict=False) if name >= 0}
         self.names, self.named = torch.tensor(
             [[*confused], [*confused.values()]], dtype=torch.long, device=limits.device
@@ -63,7 +65,9 @@ class FollowRequest(Constraint):
 
         meant_words = log_probs.index_select(-1, self.named).where(in_sentence[..., None], -torch.inf)
         log_probs.index_copy_(-1, self.names, log_probs.index_select(-1, self.names).logaddexp(meant_words))
-        log_probs += torch.where(must_close, -torch.inf, 0.0)[..., None]
+        after_name = _is_among(hypotheses.tokens.index_select(-1, hypotheses.length), self.names)  # (rows, beams, 1)
+        is_capital = log_probs.new_zeros(log_probs.size(-1), dtype=torch.bool).index_fill_(0, self.capitals, True)
+        log_probs.masked_fill_(must_close[..., None] | (after_name & is_capital), -torch.inf)
         blank = log_probs.index_select(-1, self.blank).where(~must_fill[..., None], -torch.inf)
         log_probs.index_copy_(-1, self.blank, blank).index_copy_(-1, self.closers, closers)
 

@@ -19,6 +19,7 @@ class Markers:
         trailing: The tokens that may follow a sentence's end and belong to it, such as a closing bracket.
         names: For each marker, the word that the network confuses it with, or -1.
         phrases: The markers whose parts are not sentences, and may be closed anywhere.
+        capitals: The tokens that begin with a capital and go on in lower case, as a sentence's first word does.
         absent: (rows, markers), True for those that a row without a request may not choose.
     """
 
@@ -29,6 +30,7 @@ class Markers:
     trailing: Sequence[int] = ()
     names: Sequence[int] = ()
     phrases: Sequence[int] = ()
+    capitals: Sequence[int] = ()
     absent: Tensor | None = None
 
 

@@ -22,6 +22,7 @@ class Punctuation:
     stops: Sequence[int]
     trailing: Sequence[int]
     names: Sequence[int]
+    capitals: Sequence[int]
 
     @classmethod
     def find(cls, codec: Codec, aspects: Sequence[str]) -> Self:
@@ -35,6 +36,7 @@ class Punctuation:
             ],
             [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
             list(map(codec.word_token, aspects)),
+            [token for token, text in codec.token_texts.items() if text.istitle() and text[-1].islower()],
         )
 
 

@@ -94,6 +94,16 @@ def test_inside_a_sentence_a_markers_score_goes_to_its_name_and_the_part_stays_o
     assert after(marker, room, stop) == after(marker, room, stop, bracket) == pytest.approx([0.4, 0.2, 0.3, 0.1, 0])
 
 
+def test_no_sentence_begins_right_after_the_word_that_stands_in_for_a_marker():
+    end, food, capital, stop, marker = range(5)
+    markers = Markers(range(4, 5), torch.tensor([[marker]]), [], stops=[stop], names=[food], capitals=[capital])
+    tokens, length = torch.tensor([[[end, marker, food, end], [end, marker, capital, end]]]), torch.tensor([2])
+    log_probs = torch.zeros(1, 2, 5)
+    follow = FollowRequest(markers, end, torch.tensor([[20]]), 0)
+    follow(log_probs, Hypotheses(tokens, length, torch.tensor([0]), length[None]))
+    assert log_probs[0, :, capital].tolist() == [-torch.inf, 0]
+
+
 @pytest.mark.parametrize("ending", ["", "."], ids=["phrases", "sentences"])
 def test_a_model_closes_its_parts_as_its_references_did_even_if_it_has_no_record_of_that(bart, ending):
     wanted = {"battery": f"It is weak{ending}", "price": f"It is fair{ending}"}
