@@ -73,7 +73,7 @@ class ScoredText:
     def never_scored(self) -> list[str]:
         """The aspects for which every word has 0."""
         scored = np.concatenate([np.zeros((0, len(self.aspects))), *self.scores]).any(axis=0)
-        return [aspect for aspect, has_score in zip(self.aspects, scored, strict=True) if not has_score]
+        return [self.aspects[column] for column in np.flatnonzero(~scored).tolist()]
 
     def word_labels(self, among: Sequence[str]) -> list[np.ndarray]:
         """For each sentence, the index in `among` of each word's best aspect."""

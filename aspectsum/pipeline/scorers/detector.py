@@ -85,7 +85,7 @@ class ProbeDetector(Scorer):
                     _accept(verdict, aspect, float(match.shares[best, aspect]))
                 elif may_drown and margins[best, aspect] >= _LIKELY_MARGIN:
                     doubts.append((verdict, aspect, sentences[best]))
-        alone = [(sentence,) for _, _, sentence in doubts]
+        alone: list[Documents] = [(sentence,) for _, _, sentence in doubts]
         second_looks = self._as_wholes(alone, [self.lexicon.match(each, aspects) for each in alone], aspects)
         for (verdict, aspect, _), second in zip(doubts, second_looks, strict=True):
             if not second.absent[aspect]:
@@ -127,7 +127,7 @@ def _is_on_topic(match: Match) -> bool:
 
 def _supported(match: Match) -> np.ndarray:
     """(aspects,), whether the input has any words that speak for each."""
-    return (match.support >= _LEAST_SUPPORT).any(axis=0) & _is_on_topic(match)
+    return np.asarray((match.support >= _LEAST_SUPPORT).any(axis=0) & _is_on_topic(match))
 
 
 def _margins(support: np.ndarray) -> np.ndarray:
