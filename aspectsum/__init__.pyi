@@ -26,5 +26,6 @@ from .models.summarizer import Summarizer as Summarizer
 from .models.system import System as System
 from .models.system import load as load
 from .models.zero_shot import ZeroShot as ZeroShot
+from .pipeline.checkers.entailment import check as check
 from .pipeline.selectors.top import Extraction as Extraction
 from .training.processes import ShardedLayers as ShardedLayers

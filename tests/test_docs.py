@@ -69,9 +69,16 @@ def test_the_architecture_page(tmp_path, monkeypatch):
 def test_the_report_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "tests/formats/1/pointer", "runs/quickstart_pointer/model")
-    [part] = run(ROOT / "docs/report.md")["checked"].parts
-    assert (part.unsupported, part.sources[0].document) == (("Sony", "30"), 1)
+    run(ROOT / "docs/report.md")
     assert 'id="chart"' in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.pretrained
+def test_the_checking_page():
+    names = run(ROOT / "docs/checking.md")
+    assert (names["part"].is_supported, names["part"].sources[0].document) == (False, 1)
+    [part] = names["checked"].parts
+    assert (part.unsupported, part.sources[0].document) == (("Sony", "30"), 1)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -21,7 +21,7 @@ from aspectsum.metrics.rouge import ROUGE_HEADINGS, References, RougeTotals
 from aspectsum.progress import progress
 from aspectsum.text.strings import printable
 
-_FROM_0_TO_1 = "structure reference_structure on_aspect pk window_diff word_accuracy sentence_accuracy"
+_FROM_0_TO_1 = "structure reference_structure on_aspect pk window_diff word_accuracy sentence_accuracy support quoted"
 _DECIMALS = {"count": 0} | dict.fromkeys(_FROM_0_TO_1.split(), 3)
 
 

@@ -17,6 +17,8 @@ Polarity = Literal["positive", "negative", "neutral"]
 
 #: The fields of a Part that count documents.
 COUNTS = ("mentions", "positive", "negative")
+#: The `support` from which a part counts as supported. docs/checking.md says how it was chosen.
+LEAST_SUPPORT = 0.5
 _PANDAS_BLANKS = ("nan", "np.float64(nan)", "<NA>")
 
 
@@ -67,6 +69,7 @@ class Part:
         is_quotation: Whether the text is copied from the source word for word.
         mentions, positive, negative: How many documents speak of the aspect, praise it and fault it. None from a
             model that does not count.
+        support: From 0 to 1, how surely its least supported sentence follows from the documents. None if not judged.
     """
 
     aspect: str | None
@@ -78,6 +81,12 @@ class Part:
     mentions: int | None = field(default=None, compare=False, repr=False)
     positive: int | None = field(default=None, compare=False, repr=False)
     negative: int | None = field(default=None, compare=False, repr=False)
+    support: float | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_supported(self) -> bool | None:
+        """Whether it follows from the documents. None if that was not judged."""
+        return None if self.support is None else self.support >= LEAST_SUPPORT
 
     @property
     def counts(self) -> dict[str, int]:
@@ -143,6 +152,7 @@ class Summary:
         """A label, a text and a warning."""
         for part in self.parts:
             flag = f" [not in the source: {', '.join(part.unsupported)}]" if part.unsupported else ""
+            flag += " [not supported by the source]" if part.is_supported is False else ""
             counts = ", ".join(f"{count} {name}" for name, count in part.counts.items())
             counts = re.sub(r"^1 mentions", "1 mention", counts)
             yield (part.aspect or "") + (f" ({counts})" if counts else ""), part.text, flag
@@ -160,6 +170,7 @@ class Summary:
             part.to_json()
             | {"sources": [source._asdict() for source in part.sources], "unsupported": list(part.unsupported)}
             | ({"is_quotation": True} if part.is_quotation else {})
+            | ({} if part.support is None else {"support": part.support, "is_supported": part.is_supported})
             | part.counts
             for part in self.parts
         ]
@@ -185,7 +196,7 @@ class Summary:
                 "sources": tuple(Citation(**source) for source in part["sources"]),
                 "unsupported": tuple(part["unsupported"]),
             }
-            parts.append(Part(**part | converted))
+            parts.append(Part(**{key: value for key, value in part.items() if key != "is_supported"} | converted))
         converted = {
             "parts": parts,
             "alternatives": [cls.from_json(other) for other in record.get("alternatives", ())],

@@ -14,6 +14,7 @@ from aspectsum.text.content import FUNCTION_WORDS
 from aspectsum.text.markup import plain_text
 from aspectsum.text.numbers import find_numbers, number_value
 from aspectsum.text.sentences import sentence_spans, sentences
+from aspectsum.text.strings import whole_characters
 from aspectsum.text.words import Span, split_words, word_spans
 
 #: A word's stem, or those of two neighbours.
@@ -66,13 +67,11 @@ class SourceIndex:
 
     def sources(self, sentence: str) -> list[int]:
         """The indices of the source sentences that `sentence` draws on most, the best first."""
-        return self._copied(sentence) or self._closest(sentence)
+        return self.copied(sentence) or self.closest(sentence)
 
     def unsupported(self, sentence: str) -> list[Span]:
         """The numbers and names of `sentence` that the documents lack, in order."""
-        # "One" is more often a pronoun than a count.
-        counts = ((span, value) for span, value in find_numbers(sentence) if sentence[slice(*span)].lower() != "one")
-        numbers = [span for span, value in counts if value not in self._numbers]
+        numbers = [span for span, value in stated_numbers(sentence) if value not in self._numbers]
         names = [(start, end) for start, end in _names(sentence) if not self._has(sentence[start:end])]
         merged: list[Span] = []
         for start, end in sorted(numbers + names):
@@ -96,7 +95,7 @@ class SourceIndex:
         forms = (acronym, f"{acronym}s") if len(acronym) > 1 and acronym.isupper() else (name,)
         return not self._known.isdisjoint(map(_plain, forms))
 
-    def _copied(self, sentence: str) -> list[int]:
+    def copied(self, sentence: str) -> list[int]:
         """The source sentences that make up all of `sentence`: in an extract, lines without a stop run together."""
         found, start = [], 0
         while start < len(sentence):
@@ -108,19 +107,32 @@ class SourceIndex:
             start += len(piece) + 1
         return found
 
-    def _closest(self, sentence: str) -> list[int]:
-        """By the summed inverse frequencies of the shared terms. Of equals, the shortest wins."""
+    def closest(self, sentence: str, most: int = _MOST_SOURCES, varied: bool = False) -> list[int]:
+        """By the summed inverse frequencies of the shared terms. Of equals, the shortest wins.
+
+        If `varied`, no sentence is found twice, and of equals the one with the fewest words of those found before
+        wins. So an opinion that many documents repeat does not crowd out the others.
+        """
         shared = [self._holders[term] for term in _telling_terms(sentence) if self._holders.get(term)]
         weights = [math.log1p(len(self.sentences) / len(holders)) for holders in shared]
         gains: dict[int, float] = defaultdict(float)
         for holders, weight in zip(shared, weights, strict=True):
             for index in holders:
-                gains[index] += weight
+                if not varied or self._first[self.sentences[index]] == index:
+                    gains[index] += weight
         least = _LEAST_SHARE * max(gains.values(), default=0)
         fresh = list(zip(map(set, shared), weights, strict=True))
         found: list[int] = []
-        while len(found) < _MOST_SOURCES and (gains := {i: gain for i, gain in gains.items() if gain >= least}):
-            best = max(gains, key=lambda index: (gains[index], -len(self.sentences[index]), -index))
+        seen: set[str] = set()
+
+        def repeated(index: int) -> int:
+            return len(seen & content_stems(self.sentences[index])) if seen else 0
+
+        while len(found) < most and (gains := {i: gain for i, gain in gains.items() if gain >= least}):
+            highest = max(gains.values())
+            equals = (index for index, gain in gains.items() if gain == highest)
+            best = min(equals, key=lambda i: (repeated(i), len(self.sentences[i]), i))
+            seen.update(content_stems(self.sentences[best]) if varied else ())
             found.append(best)
             del gains[best]
             for members, weight in fresh:
@@ -129,6 +141,24 @@ class SourceIndex:
                         gains[index] -= weight / 2
             fresh = [(members, weight) for members, weight in fresh if best not in members]
         return found
+
+
+def stated_numbers(text: str) -> Iterator[tuple[Span, str]]:
+    """`find_numbers`, but for "one", which is more often a pronoun than a count."""
+    return ((span, value) for span, value in find_numbers(text) if text[slice(*span)].lower() != "one")
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def content_stems(text: str) -> frozenset[str]:
+    return frozenset(term for term in _telling_terms(text) if isinstance(term, str))
+
+
+def quotations(part: Part, documents: Sequence[str]) -> list[str]:
+    """The text of each source of `part`, if it is made of just those. Clauses would run together without the cuts."""
+    if not part.is_quotation or any(source.document >= len(documents) for source in part.sources):
+        return []
+    texts = [whole_characters(plain_text(source.quote(documents))) for source in part.sources]
+    return texts if " ".join(texts) == part.text else []
 
 
 def _terms(words: Iterable[str]) -> Iterator[Term]:

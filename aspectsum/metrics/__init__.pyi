@@ -7,3 +7,4 @@ from .structure import Structure as Structure
 from .summaries import Focus as Focus
 from .summaries import Length as Length
 from .summaries import Rouge as Rouge
+from .summaries import Support as Support

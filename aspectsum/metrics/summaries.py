@@ -63,6 +63,31 @@ class Length(SummaryMetric):
         return {"words": self.sums[0] / self.sums[2], "reference_words": self.sums[1] / self.sums[2]}
 
 
+class Support(SummaryMetric):
+    """The mean `support` of the parts that a checker judged, and the share of all parts that are `quoted`.
+
+    A quotation is always supported, so the first is never given without the second.
+    """
+
+    sums: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_sum("sums", 4)
+
+    def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
+        parts = [part for summary in summaries for part in summary.parts]
+        supports = [part.support for part in parts if part.support is not None]
+        self.sums += self.sums.new_tensor(
+            [sum(supports), len(supports), sum(p.is_quotation for p in parts), len(parts)]
+        )
+
+    def compute(self) -> dict[str, Tensor]:
+        support, judged, quoted, parts = self.sums
+        scores = {"support": support / judged} if judged else {}
+        return scores | {"quoted": quoted / parts} if judged or quoted else {}
+
+
 class Focus(SummaryMetric):
     """The share of parts that draw on their own aspect's source text more than on any other's.
 

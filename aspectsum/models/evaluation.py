@@ -15,7 +15,7 @@ from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Absence, Detection
 from aspectsum.metrics.segmentation import Segmentation
 from aspectsum.metrics.structure import Structure
-from aspectsum.metrics.summaries import Focus, Length, Rouge
+from aspectsum.metrics.summaries import Focus, Length, Rouge, Support
 from aspectsum.networks.calibration import constant_prediction
 from aspectsum.networks.example_encoder import Omitted, aspect_labels
 from aspectsum.pipeline.pipeline import Pipeline
@@ -34,6 +34,7 @@ def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, Summ
         "length": Length(),
         "structure": Structure(),
         "focus": Focus(),
+        "support": Support(),
     }
     for name, metric in changes.items():
         if not isinstance(metric, SummaryMetric | None):

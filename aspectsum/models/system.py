@@ -21,6 +21,7 @@ from aspectsum.metrics.base import SummaryMetric
 from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
 from aspectsum.networks.example_encoder import Omitted
 from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline.checkers.entailment import EntailmentChecker
 from aspectsum.pipeline.checkers.words import WordChecker
 from aspectsum.pipeline.pipeline import Absent, Pipeline
 from aspectsum.pipeline.selectors.top import Extraction, TopSentences
@@ -60,7 +61,7 @@ class System(Configurable, LightningModule, ABC):
         scorer: Scorer | None = None,
         selector: Selector | None = None,
         writer: Writer | None = None,
-        checker: Checker | Literal["words"] | None = "words",
+        checker: Checker | Literal["words", "entailment"] | None = "words",
     ) -> None:
         """
         Args:
@@ -70,7 +71,7 @@ class System(Configurable, LightningModule, ABC):
             scorer: Tells how much each sentence is about each aspect, in place of the model's own.
             selector: Chooses each aspect's evidence. `extract` quotes that, and the writer reads it.
             writer: Writes the summary, in place of the model's own.
-            checker: Compares each summary with its source. None turns that off.
+            checker: Compares each summary with its source, by "words" or by "entailment". None turns that off.
         """
         super().__init__()
         require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
@@ -78,7 +79,7 @@ class System(Configurable, LightningModule, ABC):
         self.omitted_aspects = omitted_aspects
         self.extraction = Extraction(**extraction) if isinstance(extraction, Mapping) else extraction
         self.scorer, self.selector, self.writer = scorer, selector, writer
-        self.checker = WordChecker() if checker == "words" else checker
+        self.checker = _named_checker(checker) if isinstance(checker, str) else checker
         for kind in (Scorer, Selector, Writer, Checker):
             if not isinstance(step := getattr(self, name := kind.__name__.lower()), kind | None):
                 raise InputError(f"{name} must be an instance of aspectsum.pipeline.{kind.__name__}, not {step!r:.60}.")
@@ -109,6 +110,8 @@ class System(Configurable, LightningModule, ABC):
         """The model's four steps, with those that its settings replace. It serves one call, since it caches."""
         self._require_prepared()
         pipeline = self.default_pipeline(**decoding)
+        if isinstance(self.checker, EntailmentChecker):
+            self.checker.model.device = self.device
         given: dict[str, Any] = {"scorer": self.scorer, "selector": self.selector, "writer": self.writer}
         if extraction := extraction or self.extraction:
             given |= {"selector": self.selector or TopSentences(**vars(extraction)), "writer": Quote()}
@@ -324,6 +327,11 @@ class System(Configurable, LightningModule, ABC):
         if not isinstance(data, AspectDataModule):
             raise InputError("Pass the data as an AspectDataModule, as in trainer.fit(model, datamodule=data).")
         return data
+
+
+def _named_checker(name: str) -> Checker:
+    require_one_of(("words", "entailment"), checker=name)
+    return WordChecker() if name == "words" else EntailmentChecker()
 
 
 def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> System:

@@ -1,3 +1,4 @@
+from .checkers.entailment import EntailmentChecker as EntailmentChecker
 from .checkers.words import WordChecker as WordChecker
 from .pipeline import Pipeline as Pipeline
 from .scorers.embeddings import EmbeddingScorer as EmbeddingScorer

@@ -143,7 +143,7 @@ class Checker(Configurable, ABC):
 
     @abstractmethod
     def check(self, summaries: Sequence[Summary], plans: Sequence[Plan]) -> list[Summary]:
-        """The summaries, with the `sources` and `unsupported` of their parts filled in."""
+        """The summaries, with the `sources`, `unsupported` and perhaps `support` of their parts filled in."""
 
 
 def one_each(step: object, results: Iterable[T], kind: type, inputs: Sequence[object]) -> list[T]:

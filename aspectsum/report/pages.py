@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 from aspectsum.data.example import Citation, Example, Part, Summary
-from aspectsum.data.grounding import SourceIndex
+from aspectsum.data.grounding import SourceIndex, quotations
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
-from aspectsum.report.rendering import Page, aspect_style, quotations, render
+from aspectsum.report.rendering import Page, aspect_style, render
 from aspectsum.text.markup import mask_markup, plain_text
 from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import whole_characters

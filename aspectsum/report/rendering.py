@@ -5,16 +5,13 @@ import functools
 import hashlib
 import html
 import json
-from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
-from aspectsum.data.example import Part
 from aspectsum.data.tables.files import PathLike
 from aspectsum.data.tables.writing import replacing
-from aspectsum.text.markup import plain_text
 from aspectsum.text.strings import whole_characters
 
 # As in base.css. They have no common factor, so 36 aspects differ in one or the other.
@@ -43,14 +40,6 @@ def render(name: str, **content: Any) -> Page:
 def aspect_style(number: int) -> str:
     """The CSS classes of an aspect's colour and line style."""
     return f"c{number % _COLOURS} l{number % _LINES}"
-
-
-def quotations(part: Part, documents: Sequence[str]) -> list[str]:
-    """The text of each source of `part`, if it is made of just those. Clauses would run together without the cuts."""
-    if not part.is_quotation or any(source.document >= len(documents) for source in part.sources):
-        return []
-    texts = [whole_characters(plain_text(source.quote(documents))) for source in part.sources]
-    return texts if " ".join(texts) == part.text else []
 
 
 def to_json(data: Any) -> str:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aspectsum.data.example import COUNTS, Example, Part, Summary, by_aspect, join
+from aspectsum.data.grounding import quotations
 from aspectsum.data.tables.results import OtherText
-from aspectsum.report.rendering import Page, aspect_style, quotations, render, to_json
+from aspectsum.report.rendering import Page, aspect_style, render, to_json
 from aspectsum.text.strings import whole_characters
 
 _PREVIEW_CHARACTERS = 140
@@ -110,4 +111,5 @@ def _part(column: int, parts: Sequence[Part], documents: Sequence[str]) -> dict[
 
 
 def _warnings(parts: Sequence[Part]) -> list[str]:
-    return [f"Not in the source: {', '.join(part.unsupported)}" for part in parts if part.unsupported]
+    lacking = [f"Not in the source: {', '.join(part.unsupported)}" for part in parts if part.unsupported]
+    return lacking + (["Not supported by the source"] if any(part.is_supported is False for part in parts) else [])

@@ -24,7 +24,8 @@ OUTPUTS = (".csv", ".xlsx", ".parquet", ".jsonl")
 Results = Callable[[], Iterable[tuple[Example | None, Summary]]]
 
 _ALWAYS = ("id", "aspect", "summary")
-_COLUMNS = (*_ALWAYS, *COUNTS, "quotes", "unsupported", "error")
+_COLUMNS = (*_ALWAYS, *COUNTS, "support", "quotes", "unsupported", "error")
+_NUMBER_TYPES = dict.fromkeys(COUNTS, "Int64") | {"support": "Float64"}
 _MENTION_COLUMNS = ("id", "aspect", "polarity", "text", "row")
 _ROWS_AT_ONCE = 4096
 _MOST_TOPICS = 8
@@ -101,6 +102,7 @@ def _rows(summary: Summary, aspects: Sequence[str]) -> Iterator[_Row]:
             "id": id,
             "aspect": aspect,
             "summary": join(parts),
+            "support": min((part.support for part in parts if part.support is not None), default=None),
             "quotes": whole_characters("\n".join(source.quote(summary.documents) for source in sources)),
             "unsupported": ", ".join(dict.fromkeys(text for part in parts for text in part.unsupported)),
         }
@@ -124,17 +126,17 @@ def _columns(rows: Iterable[_Row]) -> list[str]:
     return [name for name in _COLUMNS if name in used or name in _ALWAYS]
 
 
-def _cells(row: _Row, columns: Sequence[str]) -> list[str | int | None]:
+def _cells(row: _Row, columns: Sequence[str]) -> list[str | float | None]:
     """A model that counts has found no mention of an absent aspect."""
-    no_count = 0 if row.get("is_counted") else None
-    return [row.get(name, no_count) if name in COUNTS else row.get(name) or "" for name in columns]
+    row = dict.fromkeys(COUNTS, 0) | row if row.get("is_counted") else row
+    return [row.get(name) if name in _NUMBER_TYPES else row.get(name) or "" for name in columns]
 
 
 def _frame(rows: Iterable[_Row], columns: Sequence[str]) -> "pd.DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame([_cells(row, columns) for row in rows], columns=columns)
-    return frame.astype({name: "Int64" if name in COUNTS else str for name in columns})
+    return frame.astype({name: _NUMBER_TYPES.get(name, str) for name in columns})
 
 
 def _batches(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
@@ -145,7 +147,9 @@ def _write_csv(path: Path, frames: Iterable["pd.DataFrame"]) -> None:
     """Excel needs a byte-order mark to see that it is UTF-8. An apostrophe keeps a cell from being a formula."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         for number, frame in enumerate(frames):
-            texts = {name: frame[name].map(lambda t: _FORMULA.sub("'", t)) for name in frame if name not in COUNTS}
+            texts = {
+                name: frame[name].map(lambda t: _FORMULA.sub("'", t)) for name in frame if name not in _NUMBER_TYPES
+            }
             frame.assign(**texts).to_csv(
                 file, header=number == 0, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n"
             )
@@ -180,7 +184,7 @@ def _write_workbook(path: Path, tables: dict[str, tuple[Sequence[str], Iterable[
                         sheet.write_row(0, 0, columns, bold)
                         sheet.freeze_panes(1, 0)
                     for index, cell in enumerate(_cells(row, columns)):
-                        if isinstance(cell, int):
+                        if isinstance(cell, int | float):
                             sheet.write_number(line + 1, index, cell)
                         elif cell:
                             fitted = _fit_cell(cell)

@@ -1,0 +1,84 @@
+"""The frozen, pretrained model that tells whether one text follows from another."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aspectsum import hub
+from aspectsum.errors import InputError
+from aspectsum.pipeline.tagging.text_models import TextModel
+from aspectsum.text.strings import whole_characters
+
+_MAX_TOKENS = 320
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 768, 16_384
+
+
+class EntailmentModel(TextModel):
+    """A transformers classifier of text pairs, trained for natural language inference.
+
+    Attributes:
+        is_restored: Whether a saved model or a checkpoint named it.
+    """
+
+    activity = "Checking"
+    is_restored = False
+
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each premise and claim, the probability that the claim follows."""
+        lines = ["\n".join(" ".join(whole_characters(text).split()) for text in pair) for pair in pairs]
+        return self(lines).tolist() if lines else []
+
+    def pin(self, revision: str | None, folder: Path | None = None) -> None:
+        super().pin(revision, folder)
+        self.is_restored = True
+
+    def require_files(self) -> None:
+        """Raise an InputError if the model is not open yet and cannot be found."""
+        if self._model is None:
+            self.folder()
+
+    def open(self, folder: Path) -> tuple[Any, Any]:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        network = AutoModelForSequenceClassification.from_pretrained(folder, **hub.NO_REMOTE_CODE)
+        _entailment_column(network.config.id2label)
+        return network, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+    def _batches(self, texts: list[str], tokenizer: Any) -> Iterator[list[str]]:
+        """Padded, since few pairs are of one length, and DeBERTa projects all its positions anew for each batch."""
+        budget = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
+        lengths = {text: len(self._encode(tokenizer, [text])["input_ids"][0]) for text in texts}
+        batch: list[str] = []
+        for text in sorted(texts, key=lengths.__getitem__):
+            if (len(batch) + 1) * lengths[text] > budget:
+                yield batch
+                batch = []
+            batch.append(text)
+        if batch:
+            yield batch
+
+    def _run(self, network: Any, tokenizer: Any, texts: list[str]) -> np.ndarray:
+        inputs = self._encode(tokenizer, texts, padding=True, return_tensors="pt").to(self.device)
+        by_label = network(**inputs).logits.softmax(dim=-1).cpu().numpy()  # (pairs, labels)
+        # A claim whose end was cut off must not pass on its start alone.
+        claims = tokenizer([text.partition("\n")[2] for text in texts], add_special_tokens=False, verbose=False)
+        is_whole = [inputs.sequence_ids(n).count(1) == len(tokens) for n, tokens in enumerate(claims["input_ids"])]
+        return by_label[:, _entailment_column(network.config.id2label)] * is_whole
+
+    def _encode(self, tokenizer: Any, texts: list[str], **options: Any) -> Any:
+        premises, claims = zip(*(text.split("\n") for text in texts), strict=True)
+        positions = getattr(self.model()[0].config, "max_position_embeddings", _MAX_TOKENS)
+        limit = min(_MAX_TOKENS, tokenizer.model_max_length, positions)
+        return tokenizer(list(premises), list(claims), truncation=True, max_length=limit, **options)
+
+
+def _entailment_column(labels: dict[int, str]) -> int:
+    columns = [index for index, name in labels.items() if name.lower().startswith("entail")]
+    if len(columns) != 1 or len(labels) < 2:
+        raise InputError(
+            f"The entailment model's labels are {', '.join(list(labels.values())[:6])}. It needs two or more, of "
+            "which one is entailment. Name it so under id2label in its config.json."
+        )
+    return columns[0]
