@@ -9,6 +9,8 @@ from aspectsum.decoding.step import Markers
 
 #: A part is at least its marker and one token of text.
 LEAST_PART = 2
+# Finite, so that it can be multiplied by 0. That is many times as fast as a mask over the vocabulary.
+_AS_GOOD_AS_NEVER = -1e9
 
 
 class FollowRequest(Constraint):
@@ -66,8 +68,9 @@ class FollowRequest(Constraint):
         meant_words = log_probs.index_select(-1, self.named).where(in_sentence[..., None], -torch.inf)
         log_probs.index_copy_(-1, self.names, log_probs.index_select(-1, self.names).logaddexp(meant_words))
         after_name = _is_among(hypotheses.tokens.index_select(-1, hypotheses.length), self.names)  # (rows, beams, 1)
-        is_capital = log_probs.new_zeros(log_probs.size(-1), dtype=torch.bool).index_fill_(0, self.capitals, True)
-        log_probs.masked_fill_(must_close[..., None] | (after_name & is_capital), -torch.inf)
+        penalties = log_probs.new_zeros(log_probs.size(-1)).index_fill_(0, self.capitals, _AS_GOOD_AS_NEVER)
+        log_probs.addcmul_(after_name.to(log_probs.dtype), penalties)
+        log_probs += torch.where(must_close, -torch.inf, 0.0)[..., None]
         blank = log_probs.index_select(-1, self.blank).where(~must_fill[..., None], -torch.inf)
         log_probs.index_copy_(-1, self.blank, blank).index_copy_(-1, self.closers, closers)
 

@@ -101,7 +101,7 @@ def test_no_sentence_begins_right_after_the_word_that_stands_in_for_a_marker():
     log_probs = torch.zeros(1, 2, 5)
     follow = FollowRequest(markers, end, torch.tensor([[20]]), 0)
     follow(log_probs, Hypotheses(tokens, length, torch.tensor([0]), length[None]))
-    assert log_probs[0, :, capital].tolist() == [-torch.inf, 0]
+    assert log_probs[0, :, capital].exp().tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("ending", ["", "."], ids=["phrases", "sentences"])
