@@ -110,7 +110,8 @@ def test_markup_stays_text(show):
     tab = show(
         page([odd, "Cut \ud83d"], summary, scores=scored([odd, "Cut \ud83d"], [odd]), names=[odd] * 2, title=odd)
     )
-    assert {tab.title(), *texts(tab, "h1, #source h2, .label"), *texts(tab, "#source p")[:1]} == {odd}
+    assert {tab.title(), *texts(tab, "h1, #source h2, .label")} == {odd}
+    assert texts(tab, "#source p")[0] == odd.replace("</title>", " ")  # a tag between sentences is only layout
     assert tab.locator("#source span").first.get_attribute("data-aspect") == odd
     assert tab.locator("img").count() == 0
 

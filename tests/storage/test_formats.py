@@ -15,7 +15,7 @@ REVIEWS = ["I find it weak.", "I find it fair."]
 
 
 @pytest.mark.parametrize(
-    "name", [f"{format}/{name}" for format in (1, 2) for name in ("salas", "pointer", "pointer.ckpt")]
+    "name", [f"{format}/{name}" for format in (1, 2, 3) for name in ("salas", "pointer", "pointer.ckpt")]
 )
 def test_a_released_format_loads(name, offline):
     path = FORMATS / name
@@ -43,7 +43,7 @@ def test_the_calibration_of_format_2_is_kept_and_saved_again(name, tmp_path):
     assert calibration.probe_threshold == header["facts"]["probe_threshold"]
 
 
-@pytest.mark.parametrize("format", ["1", "2"])
+@pytest.mark.parametrize("format", ["1", "2", "3"])
 def test_a_released_checkpoint_resumes(format):
     path = FORMATS / format / "pointer.ckpt"
     checkpoint, model = torch.load(path, weights_only=True), load(path, device="cpu")

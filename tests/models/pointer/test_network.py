@@ -199,7 +199,7 @@ def test_the_encoder_probe_never_sees_the_request(model):
 @pytest.mark.parametrize("settings", [{}, {"input_feeding": True, "coverage": True}])
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
 def test_a_wide_beam_equals_exhaustive_search(settings, penalty):
-    model = prepared(PointerGenerator(**SMALL, **settings), [Example("x y", {"a": "x y"})]).eval()
+    model = prepared(PointerGenerator(**SMALL, **settings, min_word_count=1), [Example("x y", {"a": "x y"})]).eval()
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.7)
     texts = [" ".join(words) for length in range(1, 4) for words in itertools.product(["x", "y", "new"], repeat=length)]

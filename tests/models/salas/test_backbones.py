@@ -66,8 +66,9 @@ def test_a_sparse_encoder_has_global_attention(request, name):
 
 def test_a_fresh_decoder_has_its_own_learning_rate(request):
     model = prepared(make(request, "bert", learning_rate=1e-5, decoder_learning_rate=1e-3))
-    groups = model.optimization.make_optimizer(model.roles.of(model), fused=False).param_groups
-    rates = {weight: group["lr"] for group in groups for weight in group["params"]}
+    trainer = quiet_trainer(max_steps=1)
+    trainer.fit(model, AspectDataModule(toy_examples(4), val_share=0))
+    rates = {weight: group["initial_lr"] for group in trainer.optimizers[0].param_groups for weight in group["params"]}
     assert {rates[weight] for weight in model.network.model.encoder.parameters()} == {1e-5}
     assert {rates[weight] for weight in model.network.model.decoder.parameters()} == {1e-3}
 

@@ -41,9 +41,9 @@ def test_the_encoder_probe_never_sees_the_request(backbone, request_in, pooling)
     model = prepared(Salas(backbone, max_source_tokens=128, request_in=request_in, pooling=pooling)).eval()
     examples = [*toy_examples(3), Example("Very long. " * 200, {"price": "Fair."})]
     batch = batch_of(randomize_probes(model), examples)
-    detected = torch.tensor([list(model.detect(example.documents).values()) for example in examples])
+    at_inference = model.pipeline().scorer.runner.probe([example.documents for example in examples])
     assert batch.request.size(1)
-    torch.testing.assert_close(model(batch).document_logits.sigmoid(), detected)
+    torch.testing.assert_close(model(batch).document_logits.sigmoid(), at_inference.sigmoid())
 
 
 def test_a_saved_model_computes_the_same(model, tmp_path, offline):
