@@ -107,9 +107,10 @@ def test_200_000_words_and_30_aspects(show):
 def test_markup_stays_text(show):
     odd = "\"'></title></script><img src=x onerror=alert(1)>{{ 7 }}&amp;"
     summary = Summary([Part(odd, odd)], absent=[odd])
-    tab = show(
-        page([odd, "Cut \ud83d"], summary, scores=scored([odd, "Cut \ud83d"], [odd]), names=[odd] * 2, title=odd)
-    )
+    documents = [odd, "Cut \ud83d"]
+    sentences = Example(documents).sentences()
+    scores = ScoredText.by_sentence(sentences, [odd], [[1.0]] * len(sentences))
+    tab = show(page(documents, summary, scores=scores, names=[odd] * 2, title=odd))
     assert {tab.title(), *texts(tab, "h1, #source h2, .label")} == {odd}
     assert texts(tab, "#source p")[0] == odd.replace("</title>", " ")  # a tag between sentences is only layout
     assert tab.locator("#source span").first.get_attribute("data-aspect") == odd
