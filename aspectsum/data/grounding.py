@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from aspectsum.data.example import Citation, Example, Part, Summary
+from aspectsum.text.clauses import join_quotations
 from aspectsum.text.content import FUNCTION_WORDS
 from aspectsum.text.markup import plain_text
 from aspectsum.text.numbers import find_numbers, number_value
@@ -158,7 +159,7 @@ def quotations(part: Part, documents: Sequence[str]) -> list[str]:
     if not part.is_quotation or any(source.document >= len(documents) for source in part.sources):
         return []
     texts = [whole_characters(plain_text(source.quote(documents))) for source in part.sources]
-    return texts if " ".join(texts) == part.text else []
+    return texts if part.text in (join_quotations(texts), " ".join(texts)) else []
 
 
 def _terms(words: Iterable[str]) -> Iterator[Term]:

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from aspectsum.data.example import Example, Summary, by_aspect
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.text.clauses import CUT_MARK
 from aspectsum.text.sentences import sentences
 
 
@@ -60,7 +61,7 @@ def _extracted(text: str, pieces: Sequence[tuple[str, str]]) -> tuple[set[str], 
         if piece in text:
             found.add(segment)
             text = text.replace(piece, "\n\n")
-    return found, len(sentences(text))
+    return found, len(sentences(text.replace(_spaced(CUT_MARK), "\n\n")))
 
 
 def _spaced(text: str) -> str:

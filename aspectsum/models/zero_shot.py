@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -101,8 +101,8 @@ class ZeroShot(SystemWithoutNetwork):
         fill: bool = Extraction.fill,
     ) -> Summary:
         """See `System.extract`. The aspects may have seeds."""
-        pipeline = self.pipeline(Extraction(max_words, fill), described=aspects)
-        return self._summarize([Example(documents, aspects=_names(aspects))], absent, pipeline)[0]
+        pipeline = _with_aspects(self._pipeline_for(Example(documents), aspects, Extraction(max_words, fill)))
+        return pipeline.summarize([Example(documents, aspects=pipeline.aspects.names)], absent)[0]
 
     def tag(self, documents: Documents, aspects: Described | None = None) -> list[Tag]:
         """Every sentence or clause, in order, with its aspects and its polarity."""
@@ -115,10 +115,11 @@ class ZeroShot(SystemWithoutNetwork):
     def discover(self, documents: Documents, most: int = _DISCOVERED) -> dict[str, list[str]]:
         """What the documents speak of, the commonest first: up to `most` names, each with its seed words."""
         require_at_least(1, most=most)
-        texts = [documents] if isinstance(documents, str) else list(documents)
-        if others := [text for text in texts if not isinstance(text, str | None)]:
-            raise InputError(f"'documents' must hold text, not {others[0]!r:.60}.")
-        return self._scorer().tagger.discover([text for text in texts if text], most)
+        is_several = isinstance(documents, Iterable) and not isinstance(documents, str | bytes | Mapping)
+        texts = list(documents) if is_several and getattr(documents, "ndim", 1) == 1 else [documents]
+        # An Example refuses whatever is neither text nor an empty cell. A whole corpus would pass its size limit.
+        Example(["-", *(text for text in texts if not isinstance(text, str))])
+        return self._scorer().tagger.discover([text for text in texts if isinstance(text, str) and text], most)
 
     def detect(self, documents: Documents, aspects: Described | None = None) -> dict[str, float]:
         """For each aspect, the score of its best clause, from 0 to 1. It is present from a half on."""
@@ -129,9 +130,7 @@ class ZeroShot(SystemWithoutNetwork):
         return self.score_words(document, aspects).segment()
 
     def score_words(self, documents: Documents, aspects: Described | None = None) -> ScoredText:
-        pipeline = self._pipeline_for(Example(documents), aspects)
-        if not pipeline.aspects:
-            raise InputError("No aspect was discovered in this text. Name some.")
+        pipeline = _with_aspects(self._pipeline_for(Example(documents), aspects))
         return pipeline.score(Example(documents, aspects=_names(aspects)))
 
     def default_pipeline(self, described: Described | None = None, **decoding: Any) -> Pipeline:
@@ -156,9 +155,13 @@ class ZeroShot(SystemWithoutNetwork):
             summaries.update(zip(indices, steps.summarize(inputs, absent), strict=True))
         return [summaries[index] for index in range(len(examples))]
 
-    def _pipeline_for(self, example: Example, aspects: Described | None) -> Pipeline:
+    def _pipeline_for(
+        self, example: Example, aspects: Described | None, extraction: Extraction | None = None
+    ) -> Pipeline:
         asked = describe(aspects) or self._default_aspects([example])
-        pipeline = self.pipeline(described={aspect.name: aspect.seeds for aspect in asked})
+        # The model's aspects are not described again, which would lose their fitted thresholds.
+        known = self.embedding_scorer.known.values()
+        pipeline = self.pipeline(extraction, described={a.name: a.seeds for a in asked if a not in known})
         return dataclasses.replace(pipeline, aspects=Aspects(aspect.name for aspect in asked))
 
     def _default_aspects(self, examples: Sequence[Example]) -> list[Aspect]:
@@ -224,6 +227,12 @@ class ZeroShot(SystemWithoutNetwork):
 
 def _names(aspects: Described | None) -> list[str] | None:
     return None if aspects is None else [aspect.name for aspect in describe(aspects)]
+
+
+def _with_aspects(pipeline: Pipeline) -> Pipeline:
+    if not pipeline.aspects:
+        raise InputError("No aspect was discovered in this text. Name some.")
+    return pipeline
 
 
 def _merged(first: Sequence[Aspect], second: Sequence[Aspect]) -> list[Aspect]:

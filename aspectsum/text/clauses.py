@@ -1,8 +1,9 @@
-"""Cutting a sentence where it turns to another subject or another opinion."""
+"""Cutting a sentence where it turns to another subject or another opinion, and joining what was cut."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from aspectsum.text.stops import OTHER_STOPS
 from aspectsum.text.words import Span, count_words
 
 _CONTRAST = r"but|however|although|though|whereas|aber|jedoch|mais|pero|maar|però|porém"
@@ -20,6 +21,11 @@ _HAS_VERB = re.compile(rf"\b{_VERB}", re.IGNORECASE)
 _NOT_ONLY = re.compile(r"\bnot (?:only|just)\b", re.IGNORECASE)
 _LEAST_WORDS = 2
 
+#: Stands after a quotation that would otherwise run into the next.
+CUT_MARK = "…"
+_STOPS = f".!?…:{OTHER_STOPS}"
+_ENDS_WITH_STOP = re.compile(rf"[{_STOPS}][^\w{_STOPS}]*+\Z")
+
 
 def clause_spans(sentence: str) -> Iterator[Span]:
     """The start and end of each clause, without the words and signs that join them."""
@@ -30,6 +36,12 @@ def clause_spans(sentence: str) -> Iterator[Span]:
             yield start, start + len(before.rstrip())
             start = len(sentence) - len(after.lstrip())
     yield start, len(sentence)
+
+
+def join_quotations(texts: Sequence[str]) -> str:
+    """One text, with a CUT_MARK after each but the last that has no closing stop, such as a clause or a title."""
+    closed = [text if _ENDS_WITH_STOP.search(text) else f"{text} {CUT_MARK}" for text in texts[:-1]]
+    return " ".join([*closed, *texts[-1:]])
 
 
 def _parts_clauses(joint: re.Match[str], before: str, after: str) -> bool:

@@ -28,3 +28,7 @@ def test_a_piece_stands_for_its_sentence_and_is_not_found_inside_another():
 def test_an_unlabelled_part_counts_for_every_aspect_and_other_text_against_it():
     scores = score(Part(None, "We prune ! So it flies . This is new."))
     assert (scores["precision"], scores["method/recall"], scores["problem/recall"]) == (50, 100, 50)
+
+
+def test_the_mark_between_quotations_is_no_sentence():
+    assert score(Part("problem", "It is slow . … So it flies ."))["problem/precision"] == 100

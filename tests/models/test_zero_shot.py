@@ -6,14 +6,18 @@ import re
 import shutil
 from importlib import resources
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
 
 from aspectsum import AspectDataModule, Example, InputError, Part, Summary, ZeroShot, load
+from aspectsum.data.grounding import quotations
 from aspectsum.pipeline import Writer
+from aspectsum.pipeline.tagging import text_models
 from aspectsum.pipeline.tagging.text_models import SentenceEncoder
 from tests.toys import quiet_trainer
 
@@ -93,6 +97,13 @@ def test_a_quotation_points_into_the_documents_as_they_were_passed(model):
     assert [source.quote(REVIEWS) for source in part.sources] == [part.text]
 
 
+def test_a_clause_does_not_run_into_the_next_quotation(model):
+    reviews = ["The battery was good but the screen was bad.", "The battery was bad."]
+    summary = model.extract(reviews, ["battery", "screen"])
+    assert summary.parts[0].text == "The battery was good … The battery was bad."
+    assert quotations(summary.parts[0], reviews) == ["The battery was good", "The battery was bad."]
+
+
 def test_one_mention_is_not_hidden_by_many_other_reviews(model):
     [part] = model.summarize(["The screen was good."] * 300 + ["The parking was bad."], "parking").parts
     assert (part.text, part.mentions) == ("The parking was bad.", 1)
@@ -107,10 +118,16 @@ def test_an_input_does_not_depend_on_the_others_in_its_call(model):
     assert {tag.aspects for tag in together[0].tags} == {(), ("screen",)}
 
 
-@pytest.mark.parametrize("seeds", [["zorb"], "zorb, blick", "how well the zorb does its job"])
+@pytest.mark.parametrize(
+    "seeds", [["zorb"], np.array(["zorb", "blick"]), "zorb, \ud83d", "how well the zorb does its job"]
+)
 def test_seeds_and_descriptions_hold_for_one_call(model, seeds):
     assert model.summarize("Zorb!", {"Gadget": seeds}).parts == [Part("Gadget", "Zorb!")]
     assert model.summarize("Zorb!", "Gadget").absent == ["Gadget"]
+
+
+def test_a_repeated_name_keeps_all_its_seeds(model):
+    assert model.summarize("Zorb!", {"Gadget": [], "gadget": ["zorb"]}).parts == [Part("Gadget", "Zorb!")]
 
 
 def test_an_absent_aspect_can_be_written_with_no_mentions(model):
@@ -134,6 +151,18 @@ def test_with_no_aspects_they_are_discovered(encoder):
         ("zorb", 2, None),
     ]
     assert (model.summarize(reviews, "battery").other_topics, model.aspects) == (("zorb",), [])
+
+
+def test_discover_takes_a_column_with_empty_cells_and_refuses_a_whole_table(model):
+    column = pd.Series(["The battery was bad.", None, float("nan")])
+    assert model.discover(column) == {"battery": ["battery"]}
+    with pytest.raises(InputError, match="must hold text"):
+        model.discover(column.to_frame("review"))
+
+
+def test_extract_says_when_no_aspect_was_discovered(encoder):
+    with pytest.raises(InputError, match="No aspect was discovered"):
+        ZeroShot(None, encoder, None).extract("5/5")
 
 
 def test_a_language_that_the_classifier_lacks_has_no_polarity(model, encoder, gloomy):
@@ -198,6 +227,7 @@ def test_fit_raises_a_threshold_above_texts_that_are_labelled_otherwise(encoder)
     assert model.summarize(passing).parts
     model.prepare(AspectDataModule(examples, val=examples))
     assert (model.summarize(passing, "screen").absent, model.summarize(REVIEWS, "screen").absent) == (["screen"], [])
+    assert model.detect(passing)["screen"] < 0.5
 
 
 def test_batches_give_what_sentence_transformers_gives(tmp_path):
@@ -208,6 +238,14 @@ def test_batches_give_what_sentence_transformers_gives(tmp_path):
     expected = SentenceTransformer(folder, device="cpu").encode(texts, normalize_embeddings=True)
     np.testing.assert_allclose(SentenceEncoder(folder, "fp32")(texts), expected, atol=1e-3)
     np.testing.assert_allclose(SentenceEncoder(folder)(texts), expected, atol=1e-2)
+
+
+def test_remembered_rows_are_bounded_and_a_large_call_releases_memory(encoder, monkeypatch):
+    monkeypatch.setattr(text_models, "_REMEMBERED", 100)
+    monkeypatch.setattr(text_models, "_release_freed_memory", release := Mock(wraps=text_models._release_freed_memory))
+    embed, texts = SentenceEncoder(encoder), [f"Room {n} was good." for n in range(600)]
+    np.testing.assert_array_equal(embed(texts)[[0, -1]], embed([texts[0], texts[-1]]))
+    assert (len(embed._rows), release.call_count) == (100, 1)
 
 
 def test_an_encoder_cannot_name_code_to_import(encoder, tmp_path):
@@ -222,6 +260,13 @@ def test_an_encoder_cannot_name_code_to_import(encoder, tmp_path):
 def test_mistakes_are_named(model, encoder, tmp_path):
     with pytest.raises(InputError, match="'food' needs a list of seed words"):
         ZeroShot({"food": 3})
+    with pytest.raises(InputError, match="None turns polarity off"):
+        ZeroShot(sentiment=False)
+    for languages in ("english", ["EN"], ["en", "ger"], []):
+        with pytest.raises(InputError, match="ISO 639"):
+            ZeroShot(languages=languages)
+    with pytest.raises(InputError, match=r"(?s)no-encoder.*no-classifier"):
+        ZeroShot("screen", tmp_path / "no-encoder", tmp_path / "no-classifier").tag(REVIEWS)
     with pytest.raises(InputError, match="no setting 'beams'"):
         model.summarize(REVIEWS, beams=2)
     with pytest.raises(InputError, match="labels are LABEL_0, LABEL_1"):
@@ -260,6 +305,13 @@ class TestDefaultModels:
         [part] = default.summarize(["The room was lovely."] * 40 + complaints, "rooms").parts
         assert (part.mentions, part.positive, part.negative) == (43, 40, 3)
         assert re.fullmatch(r"The room was lovely\. [^.]*bedbugs[^.]*\.", part.text)
+
+    def test_another_language_brings_one_warning(self, default, caplog):
+        default.tag(["Good value.", "Fab!", "The room was lovely."], "price")
+        assert "multilingual" not in caplog.text
+        for text in ("价格太贵了。", "Der Preis ist leider viel zu hoch."):
+            default.tag(text, "price")
+            assert caplog.text.count("multilingual") == 1
 
     def test_the_manual(self):
         page = (Path(__file__).parents[2] / "docs/zero-shot.md").read_text("utf-8")

@@ -1,6 +1,6 @@
 import pytest
 
-from aspectsum.text.clauses import clause_spans
+from aspectsum.text.clauses import clause_spans, join_quotations
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,13 @@ def test_a_sentence_is_cut_only_where_it_turns(marked):
     sentence = marked.replace("[", "").replace("]", "")
     expected = [piece.partition("]")[0] for piece in marked.split("[")[1:]]
     assert [sentence[start:end] for start, end in clause_spans(sentence)] == expected
+
+
+@pytest.mark.parametrize("first", ["Fine.", 'They said "no!"', "Loved it! :)", "it broke . ''", "很好。"])
+def test_a_closed_sentence_is_followed_by_a_space_alone(first):
+    assert join_quotations([first, "Cold soup"]) == f"{first} Cold soup"
+
+
+@pytest.mark.parametrize("first", ["The food was great", "Rated 4.5", "Great 👍", "很好"])
+def test_a_quotation_with_no_stop_is_marked_off_from_the_next(first):
+    assert join_quotations([first, "Cold soup"]) == f"{first} … Cold soup"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self, get_args
 
 import numpy as np
+import py3langid
 
 from aspectsum.data.example import Example, Part, Polarity, Summary, Tag
 from aspectsum.data.scored import ScoredText
@@ -20,7 +21,7 @@ from aspectsum.pipeline.tagging.matching import Aspect
 from aspectsum.pipeline.tagging.reading import shown
 from aspectsum.pipeline.tagging.tagger import Tagged, Tagger
 from aspectsum.pipeline.tagging.text_models import Precision, SentenceEncoder, SentimentClassifier
-from aspectsum.text.strings import name_key
+from aspectsum.text.strings import name_key, whole_characters
 from aspectsum.text.words import count_words
 
 #: Aspects by name, or each with its seed words or a description.
@@ -113,9 +114,16 @@ class EmbeddingScorer(Scorer):
     ) -> None:
         """`ZeroShot` describes the settings. An aspect that is not among `aspects` is known by its name alone."""
         require_one_of(get_args(Precision), precision=precision)
+        for setting, name in {"encoder": encoder, "sentiment": SENTIMENT if sentiment is None else sentiment}.items():
+            if not name or not isinstance(name, str | Path):
+                way_out = " None turns polarity off." if setting == "sentiment" else ""
+                raise InputError(f"{setting} must be a model's Hub id or folder, not {name!r:.60}.{way_out}")
         classifier = None if sentiment is None else SentimentClassifier(sentiment, precision)
         languages = [languages] if isinstance(languages, str) else languages
-        self.tagger = Tagger(SentenceEncoder(encoder, precision), classifier, languages)
+        _require_known(languages)
+        self.tagger = Tagger(
+            SentenceEncoder(encoder, precision), classifier, languages, english_only=encoder == ENCODER
+        )
         self.helpers = self.tagger.models  # where `save` looks for them
         self.known = {name_key(aspect.name): aspect for aspect in describe(aspects)}
         self._latest: tuple[list[tuple[str, ...]], set[str], list[TaggedText]] = [], set(), []
@@ -182,21 +190,35 @@ class EmbeddingScorer(Scorer):
 
 
 def describe(aspects: Described | None) -> list[Aspect]:
-    """The aspects in any of the forms that users give, checked. A name that is repeated counts once."""
+    """The aspects in any of the forms that users give, checked. A repeated name counts once, with all its seeds."""
     seeds = aspects if isinstance(aspects, Mapping) else dict.fromkeys(Example("-", aspects=aspects).aspects or ())
     described: dict[str, Aspect] = {}
     for given, words in seeds.items():
+        words = words.tolist() if hasattr(words, "tolist") else words  # type: ignore[union-attr]
         words = [words] if isinstance(words, str) else words or ()
         if not isinstance(words, Sequence) or not all(isinstance(word, str) for word in words):
             raise InputError(f"The aspect {given!r} needs a list of seed words or a description, not {words!r:.60}.")
         for name in Example("-", aspects=[given]).aspects or ():
-            described.setdefault(name_key(name), Aspect(name, tuple(filter(None, map(str.strip, words)))))
+            first = described.get(name_key(name), Aspect(name))
+            further = filter(None, (whole_characters(word).strip() for word in words))
+            described[name_key(name)] = replace(first, seeds=(*first.seeds, *further))
     return list(described.values())
 
 
 def stems_and_pairs(sentence: str) -> list[str]:
     stems = stemmed_words(sentence)
     return list(dict.fromkeys([*stems, *map(" ".join, itertools.pairwise(stems))]))
+
+
+def _require_known(languages: Sequence[str] | None) -> None:
+    """Under a code that the detector lacks, every text would be foreign and have no polarity."""
+    if languages is None or list(languages) == ["en"]:
+        return
+    codes = {code for code, _ in py3langid.rank("")}
+    if not languages or not codes.issuperset(languages):
+        raise InputError(
+            f"languages must be ISO 639 codes, as in ['en', 'de'], or None for all, not {languages!r:.60}."
+        )
 
 
 def _quotable_runs(tagged: Tagged) -> Iterator[range]:

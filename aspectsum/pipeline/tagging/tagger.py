@@ -1,6 +1,7 @@
 """From documents to tagged clauses."""
 
 import functools
+import logging
 import random
 import re
 from collections.abc import Collection, Sequence
@@ -11,16 +12,22 @@ import scipy.special
 import torch
 
 from aspectsum.data.example import Polarity, Tag
+from aspectsum.errors import InputError
 from aspectsum.pipeline.tagging.discovery import Discoverer
 from aspectsum.pipeline.tagging.glossary import Glossary
 from aspectsum.pipeline.tagging.matching import Aspect, Matcher
 from aspectsum.pipeline.tagging.polarity import PolarityJudge
 from aspectsum.pipeline.tagging.reading import Clauses, read_clauses
 from aspectsum.pipeline.tagging.text_models import SentenceEncoder, SentimentClassifier, TextModel
+from aspectsum.text.language import foreignness, is_foreign
+
+log = logging.getLogger(__name__)
 
 _SLOPE = 4
 _REFERS_BACK = re.compile(r"(?:it|they|he|she|not|very|too|a bit|a little)\b", re.IGNORECASE)
 _DISCOVERY_CHARACTERS = 300_000
+_LANGUAGE_SAMPLE, _FOREIGN_SHARE = 50, 0.1
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @dataclass
@@ -33,12 +40,21 @@ class Tagged:
 
 
 class Tagger:
-    """Holds the helper models, and what is made from them on first use."""
+    """Holds the helper models, and what is made from them on first use.
+
+    Args:
+        english_only: Whether the encoder is known to have no other language.
+    """
 
     def __init__(
-        self, encoder: SentenceEncoder, classifier: SentimentClassifier | None, languages: Collection[str] | None
+        self,
+        encoder: SentenceEncoder,
+        classifier: SentimentClassifier | None,
+        languages: Collection[str] | None,
+        english_only: bool = False,
     ) -> None:
         self.encoder, self.classifier, self.languages = encoder, classifier, languages
+        self._watches_language = english_only
 
     @property
     def models(self) -> list[TextModel]:
@@ -50,8 +66,15 @@ class Tagger:
 
     @functools.cached_property
     def matcher(self) -> Matcher:
+        """Before any work is done, one error names every model that is missing."""
+        missing = []
         for model in self.models:
-            model.folder()  # so that a missing one shows before any work is done
+            try:
+                model.folder()
+            except InputError as error:
+                missing.append(str(error))
+        if missing:
+            raise InputError("\n".join(missing))
         return Matcher(Glossary(self.encoder))
 
     @functools.cached_property
@@ -63,7 +86,14 @@ class Tagger:
         return PolarityJudge(self.matcher.glossary, self.classifier, self.languages) if self.classifier else None
 
     def read(self, inputs: Sequence[Sequence[str]]) -> list[Clauses]:
-        return list(read_clauses(inputs, self.matcher.glossary))
+        glossary = self.matcher.glossary
+        if self._watches_language and _has_other_languages([text for texts in inputs for text in texts if text]):
+            self._watches_language = False
+            log.warning(
+                "Some of these texts are not in English, so the default encoder will miss most of their aspects. "
+                f"Use ZeroShot(encoder={_MULTILINGUAL!r}), and save it if a command is to use it."
+            )
+        return list(read_clauses(inputs, glossary))
 
     def scores(self, clauses: Clauses, aspects: Sequence[Aspect]) -> np.ndarray:
         """(clauses, aspects), from 0 to 1. In "The soup came fast, but it was cold", both clauses are about soup."""
@@ -98,3 +128,10 @@ class Tagger:
         sample = sorted(order[: np.searchsorted(starts, _DISCOVERY_CHARACTERS)])
         [clauses] = self.read([[documents[index] for index in sample]])
         return self.discoverer.discover(clauses, range(len(clauses.items)), most)
+
+
+def _has_other_languages(documents: Sequence[str]) -> bool:
+    """Whether a sizeable share of an even sample is not English."""
+    sample = documents[:: 1 + len(documents) // _LANGUAGE_SAMPLE]
+    foreign = sum(is_foreign(text, foreignness(text, ["en"]), ["en"]) for text in sample)
+    return foreign > _FOREIGN_SHARE * len(sample)

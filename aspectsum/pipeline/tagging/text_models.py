@@ -1,6 +1,8 @@
 """The frozen, pretrained models that embed texts and classify their sentiment."""
 
+import ctypes
 import itertools
+import sys
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +24,7 @@ _MAX_TOKENS = 128
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 512, 16_384
 _TOKENIZED_AT_ONCE = 8_192
 _REMEMBERED = 50_000
+_MANY_TEXTS = 500
 
 
 class TextModel(HelperModel[tuple[Any, Any]]):
@@ -73,6 +76,8 @@ class TextModel(HelperModel[tuple[Any, Any]]):
         rows = np.array([self._rows[text] for text in texts])
         for text in list(itertools.islice(self._rows, max(0, len(self._rows) - _REMEMBERED))):
             del self._rows[text]
+        if len(new) >= _MANY_TEXTS:
+            _release_freed_memory()
         return rows
 
     def _batches(self, texts: list[str], tokenizer: Any) -> Iterator[list[str]]:
@@ -129,6 +134,12 @@ class SentimentClassifier(TextModel):
         by_label = network(**inputs).logits.softmax(dim=-1).cpu().numpy()  # (texts, labels)
         columns = np.eye(3, dtype=np.float32)[_polarity_columns(network.config.id2label)]
         return np.log((by_label @ columns).clip(min=1e-12))
+
+
+def _release_freed_memory() -> None:
+    """Batches of ever new shapes fragment the heap. glibc keeps the gaps, so a long job would grow without end."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _truncation(tokenizer: Any) -> dict[str, Any]:

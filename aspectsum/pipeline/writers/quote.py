@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from aspectsum.data.example import Part, Summary
 from aspectsum.pipeline.steps import Plan, Writer
+from aspectsum.text.clauses import join_quotations
 
 
 class Quote(Writer):
@@ -16,4 +17,4 @@ class Quote(Writer):
 def quotation(plan: Plan, aspect: str | None) -> Part:
     citations = plan.text and plan.text.citations
     sources = tuple(citations[index] for index in plan.evidence[aspect]) if citations else ()
-    return Part(aspect, " ".join(plan.sentences(aspect)), sources=sources, is_quotation=True)
+    return Part(aspect, join_quotations(plan.sentences(aspect)), sources=sources, is_quotation=True)
