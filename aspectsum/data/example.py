@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from aspectsum.data.limits import check_plan, check_record, check_request
 from aspectsum.errors import InputError
+from aspectsum.text.clauses import join_quotations
 from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import lower_keys, printable, whole_characters
 
@@ -129,6 +130,8 @@ class Summary:
 
     @property
     def text(self) -> str:
+        if all(part.is_quotation for part in self.parts):
+            return join_quotations([part.text for part in self.parts if part.text])
         return join(self.parts)
 
     def __str__(self) -> str:

@@ -116,7 +116,7 @@ class ZeroShot(SystemWithoutNetwork):
         """What the documents speak of, the commonest first: up to `most` names, each with its seed words."""
         require_at_least(1, most=most)
         is_several = isinstance(documents, Iterable) and not isinstance(documents, str | bytes | Mapping)
-        texts = list(documents) if is_several and getattr(documents, "ndim", 1) == 1 else [documents]
+        texts: list[Any] = list(documents) if is_several and getattr(documents, "ndim", 1) == 1 else [documents]
         # An Example refuses whatever is neither text nor an empty cell. A whole corpus would pass its size limit.
         Example(["-", *(text for text in texts if not isinstance(text, str))])
         return self._scorer().tagger.discover([text for text in texts if isinstance(text, str) and text], most)

@@ -82,3 +82,8 @@ def test_an_aspect_is_the_same_in_any_unicode_form():
 def test_a_parts_line_shows_what_is_unsupported():
     summary = Summary([Part("price", "It costs 30.", unsupported=("30",))], ["screen"])
     assert summary.lines() == ["price: It costs 30. [not in the source: 30]", "Not in the documents: screen"]
+
+
+def test_a_quoted_clause_does_not_run_into_the_next_part():
+    parts = [Part("food", "The soup was hot", is_quotation=True), Part("staff", "nobody came.", is_quotation=True)]
+    assert Summary(parts).text == "The soup was hot … nobody came."
