@@ -16,6 +16,11 @@ hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)  # the tensors are too small to share out
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of a test's name. An archive holds the time, and parallel workers must agree on the names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def bart(tmp_path_factory):
     return toys.save_tiny_bart(tmp_path_factory.mktemp("bart"))
