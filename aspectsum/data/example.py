@@ -71,6 +71,7 @@ class Part:
         mentions, positive, negative: How many documents speak of the aspect, praise it and fault it. None from a
             model that does not count.
         support: From 0 to 1, how surely its least supported sentence follows from the documents. None if not judged.
+        replaces: The text that the writer first wrote, if that failed the check and this took its place.
     """
 
     aspect: str | None
@@ -83,6 +84,7 @@ class Part:
     positive: int | None = field(default=None, compare=False, repr=False)
     negative: int | None = field(default=None, compare=False, repr=False)
     support: float | None = field(default=None, compare=False, repr=False)
+    replaces: str | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_supported(self) -> bool | None:
@@ -174,6 +176,7 @@ class Summary:
             | {"sources": [source._asdict() for source in part.sources], "unsupported": list(part.unsupported)}
             | ({"is_quotation": True} if part.is_quotation else {})
             | ({} if part.support is None else {"support": part.support, "is_supported": part.is_supported})
+            | ({} if part.replaces is None else {"replaces": part.replaces})
             | part.counts
             for part in self.parts
         ]
