@@ -20,6 +20,8 @@ Polarity = Literal["positive", "negative", "neutral"]
 COUNTS = ("mentions", "positive", "negative")
 #: The `support` from which a part counts as supported. docs/checking.md says how it was chosen.
 LEAST_SUPPORT = 0.5
+#: The same for a part that was checked by words.
+LEAST_WORD_SUPPORT = 0.95
 _PANDAS_BLANKS = ("nan", "np.float64(nan)", "<NA>")
 
 
@@ -72,6 +74,7 @@ class Part:
             model that does not count.
         support: From 0 to 1, how surely its least supported sentence follows from the documents. None if not judged.
         replaces: The text that the writer first wrote, if that failed the check and this took its place.
+        checked_by: Which of the built-in checkers gave `support`. A quotation needs neither.
     """
 
     aspect: str | None
@@ -85,10 +88,13 @@ class Part:
     negative: int | None = field(default=None, compare=False, repr=False)
     support: float | None = field(default=None, compare=False, repr=False)
     replaces: str | None = field(default=None, compare=False, repr=False)
+    checked_by: Literal["words", "entailment"] | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_supported(self) -> bool | None:
-        """Whether it follows from the documents. None if that was not judged."""
+        """Whether it follows from the documents. None if that was not judged, or if words alone cannot tell."""
+        if self.checked_by == "words" and self.support is not None and self.support < LEAST_WORD_SUPPORT:
+            return False if self.unsupported else None  # new wording may be a paraphrase
         return None if self.support is None else self.support >= LEAST_SUPPORT
 
     @property
@@ -157,7 +163,7 @@ class Summary:
         """A label, a text and a warning."""
         for part in self.parts:
             flag = f" [not in the source: {', '.join(part.unsupported)}]" if part.unsupported else ""
-            flag += " [not supported by the source]" if part.is_supported is False else ""
+            flag += " [not supported by the source]" if part.is_supported is False and not flag else ""
             counts = ", ".join(f"{count} {name}" for name, count in part.counts.items())
             counts = re.sub(r"^1 mentions", "1 mention", counts)
             yield (part.aspect or "") + (f" ({counts})" if counts else ""), part.text, flag
@@ -177,6 +183,7 @@ class Summary:
             | ({"is_quotation": True} if part.is_quotation else {})
             | ({} if part.support is None else {"support": part.support, "is_supported": part.is_supported})
             | ({} if part.replaces is None else {"replaces": part.replaces})
+            | ({"checked_by": part.checked_by} if part.checked_by else {})
             | part.counts
             for part in self.parts
         ]

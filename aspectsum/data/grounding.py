@@ -25,6 +25,7 @@ _MOST_SOURCES = 3
 # A further source must have this share of the first one's weight. What an earlier source has too counts half.
 _LEAST_SHARE = 0.25
 
+_NEGATIONS = frozenset(["not", "t", "no", "never", "cannot", "without", "neither", "nor"])
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|ly|ies|es|e|y|(?<!s)s)$")
 # What may stand before a sentence's first word: quotes, a bullet, the number of an item.
 _OPENING = re.compile(r"\W*(?:\d+[.)]\s+\W*)?")
@@ -50,7 +51,7 @@ class SourceIndex:
         self.sentences = [plain_text(citation.quote(documents)) for citation in self.citations]
         self._words: set[str] = set()
         self._first: dict[str, int] = {}
-        self._holders: dict[Term, list[int]] = {term: [] for text in texts for term in _telling_terms(text)}
+        self._holders: dict[Term, list[int]] = {term: [] for text in texts for term in _terms(split_words(text))}
         wanted = set(self._holders)
         for index, sentence in enumerate(self.sentences):
             words = split_words(sentence)
@@ -81,6 +82,19 @@ class SourceIndex:
                 end = max(end, earlier_end)
             merged.append((start, end))
         return merged
+
+    def word_support(self, sentence: str) -> float:
+        """`pair_share`, halved for each number or name that the documents lack, and for a lost or added negation."""
+        if self.copied(sentence):
+            return 1.0
+        is_turned = any(differs_in_negation(sentence, self.sentences[index]) for index in self.closest(sentence, 1))
+        return round(self.pair_share(sentence) / 2 ** (len(self.unsupported(sentence)) + is_turned), 3)
+
+    def pair_share(self, sentence: str) -> float:
+        """The share of its pairs of neighbouring words that the documents have. A lone word counts as a pair."""
+        stems = _stems(split_words(sentence))
+        terms: Sequence[Term] = list(itertools.pairwise(stems)) or stems
+        return sum(bool(self._holders.get(term)) for term in terms) / max(1, len(terms))
 
     @functools.cached_property
     def _numbers(self) -> set[str]:
@@ -154,6 +168,17 @@ def content_stems(text: str) -> frozenset[str]:
     return frozenset(term for term in _telling_terms(text) if isinstance(term, str))
 
 
+def differs_in_negation(one: str, other: str) -> bool:
+    """Whether a word that both texts have is negated in only one of them."""
+    return not (_negated(one) ^ _negated(other)).isdisjoint(content_stems(one) & content_stems(other))
+
+
+def _negated(text: str) -> set[str]:
+    """The first content word after each negation."""
+    stems = [stem for stem in _stems(split_words(text)) if stem in _NEGATIONS or stem not in FUNCTION_WORDS]
+    return {second for first, second in itertools.pairwise(stems) if first in _NEGATIONS}
+
+
 def quotations(part: Part, documents: Sequence[str]) -> list[str]:
     """The text of each source of `part`, if it is made of just those. Clauses would run together without the cuts."""
     if not part.is_quotation or any(source.document >= len(documents) for source in part.sources):
@@ -163,8 +188,12 @@ def quotations(part: Part, documents: Sequence[str]) -> list[str]:
 
 
 def _terms(words: Iterable[str]) -> Iterator[Term]:
-    stems = list(filter(None, map(_stem, words)))
+    stems = _stems(words)
     return itertools.chain(stems, itertools.pairwise(stems))
+
+
+def _stems(words: Iterable[str]) -> list[str]:
+    return list(filter(None, map(_stem, words)))
 
 
 def _telling_terms(text: str) -> list[Term]:

@@ -112,4 +112,5 @@ def _part(column: int, parts: Sequence[Part], documents: Sequence[str]) -> dict[
 
 def _warnings(parts: Sequence[Part]) -> list[str]:
     lacking = [f"Not in the source: {', '.join(part.unsupported)}" for part in parts if part.unsupported]
-    return lacking + (["Not supported by the source"] if any(part.is_supported is False for part in parts) else [])
+    fails = any(part.is_supported is False and not part.unsupported for part in parts)
+    return lacking + (["Not supported by the source"] if fails else [])

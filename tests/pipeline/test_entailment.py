@@ -171,16 +171,16 @@ def test_a_folder_holds_the_model_and_a_checkpoint_falls_back_on_words(tiny, tmp
         summary = Summary([Part(None, "The pool is cold.")])
         [part] = model.pipeline().checker.check([summary], [Plan(Example(REVIEWS), ())])[0].parts
         assert part.sources
-        return part.support
+        return part.support, part.checked_by
 
     expected = support(model)
-    assert expected is not None
+    assert expected[1] == "entailment"
     assert support(load(tmp_path / "last.ckpt")) == expected
     shutil.rmtree(helper)
     assert support(load(tmp_path / "model")) == expected
     reopened = load(tmp_path / "last.ckpt")
     with caplog.at_level(logging.WARNING):
-        assert (support(reopened), support(reopened)) == (None, None)
+        assert (support(reopened), support(reopened)) == ((0.333, "words"),) * 2
     assert caplog.text.count("Checking by words") == 1
 
 
@@ -196,10 +196,10 @@ def test_test_reports_support_with_the_checker_named_in_yaml(cli, tmp_path, tiny
     assert re.search(r"support +quoted\n.* 1\.000 +1\.000\n", printed), printed
 
 
-def test_a_writers_parts_are_judged_only_on_request(tiny):
-    for checker, is_judged in (("words", False), (EntailmentChecker(tiny), True)):
+def test_a_writers_parts_say_which_checker_judged_them(tiny):
+    for checker, name in ((None, None), ("words", "words"), (EntailmentChecker(tiny), "entailment")):
         summary = prepared(writer(checker)).summarize(REVIEWS, "price", absent="write", max_tokens=6)
-        assert (summary.parts[0].support is not None) == is_judged
+        assert summary.parts[0].checked_by == name
 
 
 def test_the_metric_is_there_only_where_it_applies():

@@ -103,6 +103,7 @@ def _rows(summary: Summary, aspects: Sequence[str]) -> Iterator[_Row]:
             "aspect": aspect,
             "summary": join(parts),
             "support": min((part.support for part in parts if part.support is not None), default=None),
+            "is_written": not all(part.is_quotation for part in parts),
             "quotes": whole_characters("\n".join(source.quote(summary.documents) for source in sources)),
             "unsupported": ", ".join(dict.fromkeys(text for part in parts for text in part.unsupported)),
         }
@@ -122,7 +123,9 @@ def _mentions(example: Example, summary: Summary) -> Iterator[_Row]:
 
 
 def _columns(rows: Iterable[_Row]) -> list[str]:
-    used = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    """Quotations are always supported, so a table of nothing else has no column `support`."""
+    used = {name for row in rows for name, value in row.items() if value is not False and value not in (None, "")}
+    used -= set() if "is_written" in used else {"support"}
     return [name for name in _COLUMNS if name in used or name in _ALWAYS]
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import get_args
 
 from aspectsum.data.example import LEAST_SUPPORT, Example, Part, Summary
-from aspectsum.data.grounding import SourceIndex, quotations
+from aspectsum.data.grounding import SourceIndex
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.pipeline.checkers.inference import EntailmentModel
 from aspectsum.pipeline.checkers.premises import Premise, premises
-from aspectsum.pipeline.checkers.words import WordChecker
+from aspectsum.pipeline.checkers.words import WordChecker, check_parts, written_texts
 from aspectsum.pipeline.steps import Checker, Plan
 from aspectsum.pipeline.tagging.text_models import Precision
 from aspectsum.text.clauses import clause_spans
@@ -52,28 +52,22 @@ class EntailmentChecker(Checker):
             try:
                 self.model.require_files()
             except InputError as error:
-                log.warning(f"Checking by words, so no part gets a `support`. {error}")
+                log.warning(f"Checking by words, which cannot tell a paraphrase from a falsehood. {error}")
                 self._is_missing = True
         return not self._is_missing
 
     def _check(self, summary: Summary, documents: Sequence[str]) -> Summary:
-        parts = (part for each in (summary, *summary.alternatives) for part in each.parts)
-        texts = [part.text for part in parts if not quotations(part, documents)]
+        texts = written_texts(summary, documents)
         source = SourceIndex(documents if texts else [], texts)
         claims = self._judge([sentence for text in texts for sentence in sentences(text)], source)
 
         def checked(part: Part) -> Part:
-            if quotations(part, documents):
-                return replace(part, support=1.0, unsupported=())
             judged = [claims[sentence] for sentence in sentences(part.text)]
             part = replace(source.ground(part), support=min((claim.support for claim in judged), default=None))
             cited = dict.fromkeys(source.citations[index] for claim in judged for index in claim.sources(source))
-            return replace(part, sources=tuple(cited))
+            return replace(part, sources=tuple(cited), checked_by="entailment")
 
-        best, *others = (
-            replace(each, parts=list(map(checked, each.parts))) for each in (summary, *summary.alternatives)
-        )
-        return replace(best, alternatives=others)
+        return check_parts(summary, documents, checked)
 
     def _judge(self, written: Sequence[str], source: SourceIndex) -> dict[str, "_Claim"]:
         """A sentence follows if it does as a whole, or if each of its clauses does."""
