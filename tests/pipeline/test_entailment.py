@@ -28,6 +28,7 @@ from aspectsum.data.grounding import SourceIndex
 from aspectsum.data.tables.results import write_results
 from aspectsum.metrics import Support
 from aspectsum.pipeline import EntailmentChecker, Plan
+from aspectsum.pipeline.checkers.deberta import PackedDeberta, is_deberta_v3
 from aspectsum.pipeline.checkers.inference import EntailmentModel
 from aspectsum.pipeline.checkers.premises import premises
 from aspectsum.report import overview, page
@@ -141,6 +142,21 @@ def test_the_model_agrees_with_transformers_whatever_the_padding(tiny):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny)
     expected = [network(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0, 2].item() for pair in pairs]
     assert EntailmentModel(tiny, "fp32").entailment(pairs) == pytest.approx(expected, rel=1e-3)
+
+
+def test_packed_deberta_agrees_with_transformers_also_where_distances_share_a_bucket():
+    sizes = {"vocab_size": 50, "hidden_size": 16, "pooler_hidden_size": 16, "intermediate_size": 8}
+    positions = {"position_buckets": 8, "max_position_embeddings": 24, "pos_att_type": ["p2c", "c2p"]}
+    layout = {"relative_attention": True, "share_att_key": True, "position_biased_input": False}
+    layers = {"num_hidden_layers": 2, "num_attention_heads": 2, "norm_rel_ebd": "layer_norm", "initializer_range": 0.5}
+    config = transformers.DebertaV2Config(**sizes, **positions, **layout, **layers)
+    assert is_deberta_v3(config)
+    assert not is_deberta_v3(transformers.DebertaV2Config())
+    torch.manual_seed(0)
+    network = transformers.DebertaV2ForSequenceClassification(config).eval()
+    texts = [torch.randint(1, 50, (length,)).tolist() for length in (3, 30, 1, 11)]
+    expected = torch.cat([network(torch.tensor([text])).logits for text in texts])
+    torch.testing.assert_close(PackedDeberta(network, 30).eval()(texts), expected, atol=1e-4, rtol=1e-4)
 
 
 def test_a_claim_that_is_too_long_to_read_gets_no_support(tiny):

@@ -8,6 +8,7 @@ import numpy as np
 
 from aspectsum import hub
 from aspectsum.errors import InputError
+from aspectsum.pipeline.checkers.deberta import PackedDeberta, is_deberta_v3
 from aspectsum.pipeline.tagging.text_models import TextModel
 from aspectsum.text.strings import whole_characters
 
@@ -46,13 +47,17 @@ class EntailmentModel(TextModel):
         _entailment_column(network.config.id2label)
         return network, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
+    def _adapted(self, network: Any) -> Any:
+        is_packed = self.device.type == "cpu" and is_deberta_v3(network.config)
+        return PackedDeberta(network, _MAX_TOKENS) if is_packed else network
+
     def _batches(self, texts: list[str], tokenizer: Any) -> Iterator[list[str]]:
-        """Padded, since few pairs are of one length, and DeBERTa projects all its positions anew for each batch."""
+        """Of similar lengths, since few pairs are of just one."""
         budget = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
-        lengths = {text: len(self._encode(tokenizer, [text])["input_ids"][0]) for text in texts}
+        lengths = map(len, self._encode(tokenizer, texts)["input_ids"]) if texts else []
         batch: list[str] = []
-        for text in sorted(texts, key=lengths.__getitem__):
-            if (len(batch) + 1) * lengths[text] > budget:
+        for length, text in sorted(zip(lengths, texts, strict=True)):
+            if (len(batch) + 1) * length > budget:
                 yield batch
                 batch = []
             batch.append(text)
@@ -60,12 +65,17 @@ class EntailmentModel(TextModel):
             yield batch
 
     def _run(self, network: Any, tokenizer: Any, texts: list[str]) -> np.ndarray:
-        inputs = self._encode(tokenizer, texts, padding=True, return_tensors="pt").to(self.device)
-        by_label = network(**inputs).logits.softmax(dim=-1).cpu().numpy()  # (pairs, labels)
+        if isinstance(network, PackedDeberta):
+            inputs = self._encode(tokenizer, texts)
+            logits = network(inputs["input_ids"])
+        else:
+            inputs = self._encode(tokenizer, texts, padding=True, return_tensors="pt").to(self.device)
+            logits = network(**inputs).logits
+        by_label = logits.softmax(dim=-1).cpu().numpy()  # (pairs, labels)
         # A claim whose end was cut off must not pass on its start alone.
         claims = tokenizer([text.partition("\n")[2] for text in texts], add_special_tokens=False, verbose=False)
         is_whole = [inputs.sequence_ids(n).count(1) == len(tokens) for n, tokens in enumerate(claims["input_ids"])]
-        return by_label[:, _entailment_column(network.config.id2label)] * is_whole
+        return by_label[:, _entailment_column(self.model()[0].config.id2label)] * is_whole
 
     def _encode(self, tokenizer: Any, texts: list[str], **options: Any) -> Any:
         premises, claims = zip(*(text.split("\n") for text in texts), strict=True)

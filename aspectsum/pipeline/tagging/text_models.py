@@ -52,11 +52,15 @@ class TextModel(HelperModel[tuple[Any, Any]]):
     @abstractmethod
     def _run(self, network: Any, tokenizer: Any, texts: list[str]) -> np.ndarray: ...
 
+    def _adapted(self, network: Any) -> Any:
+        """What `_run` gets in place of the network, which is on `device` now."""
+        return network
+
     def _network(self) -> Any:
         """On `device`. On an x86 CPU, "auto" precision is int8."""
         network, _ = self.model()
         if self._placed is None or self._placed[:2] != (network, self.device):
-            placed = network.to(self.device, torch.float32).eval()
+            placed = self._adapted(network.to(self.device, torch.float32)).eval()
             if self.precision == "auto" and has_onednn(self.device):
                 placed = inference_copy(placed, "int8")
             self._placed, self._rows = (network, self.device, placed), {}
