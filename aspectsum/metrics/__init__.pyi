@@ -1,4 +1,6 @@
 from .base import SummaryMetric as SummaryMetric
+from .controls import ControlComparison as ControlComparison
+from .controls import compare_with_controls as compare_with_controls
 from .detection import Absence as Absence
 from .detection import Detection as Detection
 from .highlights import Highlights as Highlights

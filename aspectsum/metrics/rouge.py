@@ -5,13 +5,13 @@ import itertools
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from types import SimpleNamespace
 from typing import Any, Literal, get_args
 
 import numpy as np
 import regex
+from rouge_score.scoring import fmeasure
 
 from aspectsum.data.example import Part, join, references
 from aspectsum.errors import InputError
@@ -36,14 +36,6 @@ _STRAY_IN_PREDICTION = 0.2
 
 
 @functools.cache
-def _ngram_scorer() -> Any:
-    """It takes words that are already split and stemmed."""
-    from rouge_score.rouge_scorer import RougeScorer
-
-    return RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=list))
-
-
-@functools.cache
 def _stemmer() -> Any:
     from nltk.stem.porter import PorterStemmer
 
@@ -56,16 +48,19 @@ class RougeTotals:
     Args:
         references: With alternative references, each score is the `best` over them, or their `mean`.
         aspects: The order and the spelling of the rows. Any other aspect follows, as it is first met.
+        names: The scores to give. ROUGE-Lsum takes longer than the other three together.
 
     Attributes:
-        sums: For the whole summary (None) and for each aspect, the summed scores of NAMES and then their count.
+        sums: For the whole summary (None) and for each aspect, the summed scores and then their count.
     """
 
-    def __init__(self, references: References = "best", aspects: Sequence[str] = ()) -> None:
+    def __init__(
+        self, references: References = "best", aspects: Sequence[str] = (), names: Sequence[str] = NAMES
+    ) -> None:
         if references not in get_args(References):
             raise InputError(f"references must be 'best' or 'mean', not {references!r:.60}.")
-        self.references = references
-        self.sums = {aspect: np.zeros(len(NAMES) + 1) for aspect in [None, *aspects]}
+        self.references, self.names = references, names
+        self.sums = {aspect: np.zeros(len(names) + 1) for aspect in [None, *aspects]}
         self._spellings = {name_key(aspect): aspect for aspect in aspects}
 
     def add(self, prediction: Sequence[Part], reference: Sequence[Part]) -> dict[str, list[float]]:
@@ -74,7 +69,7 @@ class RougeTotals:
         for aspect, scores in self._score(prediction, reference):
             self.sums[aspect] = self.sums.get(aspect, 0) + np.array([*scores, 1])
             for prefix in (f"{aspect}/", "per_aspect/") if aspect else ("",):
-                for name, score in zip(NAMES, scores, strict=True):
+                for name, score in zip(self.names, scores, strict=True):
                     added.setdefault(prefix + name, []).append(score)
         return added
 
@@ -90,7 +85,7 @@ class RougeTotals:
             rows |= {"per_aspect/": pooled} | aspects
         means: dict[str, float] = {}
         for prefix, (*totals, count) in rows.items():
-            means |= {prefix + name: float(total / count) for name, total in zip(NAMES, totals, strict=True)}
+            means |= {prefix + name: float(total / count) for name, total in zip(self.names, totals, strict=True)}
             means[prefix + "count"] = int(count)
         return means
 
@@ -98,12 +93,13 @@ class RougeTotals:
         """An aspect's scores are NaN if the prediction has no labels to find it by."""
 
         def score(written: Sequence[Part], wanted: Sequence[Part]) -> Scores:
-            return score_text(join(written), map(join, references(wanted)), self.references)
+            return score_text(join(written), map(join, references(wanted)), self.references, self.names)
 
         yield None, score(prediction, reference)
         wanted, written = self._by_aspect(reference), self._by_aspect(prediction)
+        unknown = (math.nan,) * len(self.names)
         for aspect in filter(None, wanted):
-            yield aspect, (math.nan,) * len(NAMES) if None in written else score(written[aspect], wanted[aspect])
+            yield aspect, unknown if None in written else score(written[aspect], wanted[aspect])
 
     def _by_aspect(self, parts: Sequence[Part]) -> dict[str | None, list[Part]]:
         groups: dict[str | None, list[Part]] = defaultdict(list)
@@ -112,9 +108,11 @@ class RougeTotals:
         return groups
 
 
-def score_text(prediction: str, alternatives: Iterable[str], references: References = "best") -> Scores:
-    """The scores of NAMES, each the best or the mean over the alternative references."""
-    columns = zip(*(_score_pair(prediction, text) for text in alternatives), strict=True)
+def score_text(
+    prediction: str, alternatives: Iterable[str], references: References = "best", names: Sequence[str] = NAMES
+) -> Scores:
+    """The scores of `names`, each the best or the mean over the alternative references."""
+    columns = zip(*(_score_pair(prediction, text, names) for text in alternatives), strict=True)
     return tuple(max(scores) if references == "best" else sum(scores) / len(scores) for scores in columns)
 
 
@@ -125,22 +123,49 @@ def words(text: str, unicode: bool = True) -> list[str]:
     return list(map(_stem, _ASCII_WORD.findall(text.lower())))
 
 
-def _score_pair(prediction: str, reference: str) -> Scores:
+class _Text:
+    """A text's words, in the forms that the scores compare."""
+
+    def __init__(self, text: str, unicode: bool) -> None:
+        self.text, self.unicode = text, unicode
+        self.words = words(text, unicode)
+        self.unigrams, self.bigrams = Counter(self.words), Counter(itertools.pairwise(self.words))
+
+    @functools.cached_property
+    def sentences(self) -> list[list[str]]:
+        """All of the text, markup included, cut before each sentence. So only ROUGE-Lsum depends on the splitter."""
+        cuts = [0, *[start for start, _ in sentence_spans(self.text)][1:], len(self.text)]
+        return [words(self.text[start:end], self.unicode) for start, end in itertools.pairwise(cuts)]
+
+
+_read = functools.lru_cache(maxsize=1024)(_Text)  # the controls compare each text with many others
+
+
+def _score_pair(prediction: str, reference: str, names: Sequence[str]) -> Scores:
     unicode = _beyond_ascii(reference, _STRAY_IN_REFERENCE) or _beyond_ascii(prediction, _STRAY_IN_PREDICTION)
-    predicted, wanted = ([words(each, unicode) for each in _cut(text)] for text in (prediction, reference))
-    all_predicted, all_wanted = ([word for each in text for word in each] for text in (predicted, wanted))
-    ngrams = _ngram_scorer().score(all_wanted, all_predicted)
-    hits = lcs_length(all_wanted, all_predicted), union_lcs_hits(wanted, predicted)
-    length = max(1, len(all_predicted) + len(all_wanted))
-    return 100 * ngrams["rouge1"].fmeasure, 100 * ngrams["rouge2"].fmeasure, *(200 * n / length for n in hits)
+    predicted, wanted = _read(prediction, unicode), _read(reference, unicode)
+    return tuple(_score(name, predicted, wanted) for name in names)
 
 
-def _cut(text: str) -> list[str]:
-    """All of `text`, markup included, cut before each sentence. So only ROUGE-Lsum depends on the splitter."""
-    starts = [start for start, _ in sentence_spans(text)][1:]
-    return [text[start:end] for start, end in itertools.pairwise([0, *starts, len(text)])]
+def _score(name: str, predicted: _Text, wanted: _Text) -> float:
+    if name == "rouge1":
+        return _overlap(predicted.unigrams, wanted.unigrams)
+    if name == "rouge2":
+        return _overlap(predicted.bigrams, wanted.bigrams)
+    if name == "rougeL":
+        hits = lcs_length(wanted.words, predicted.words)
+    else:
+        hits = union_lcs_hits(wanted.sentences, predicted.sentences)
+    return 200 * hits / max(1, len(predicted.words) + len(wanted.words))
 
 
+def _overlap(predicted: Counter[Any], wanted: Counter[Any]) -> float:
+    """rouge-score's own F1 keeps the result equal to that library's in every digit."""
+    hits = sum(min(predicted[ngram], wanted[ngram]) for ngram in predicted.keys() & wanted.keys())
+    return 100 * fmeasure(hits / max(1, predicted.total()), hits / max(1, wanted.total()))
+
+
+@functools.lru_cache(maxsize=1024)
 def _beyond_ascii(text: str, share: float) -> bool:
     if text.isascii():
         return False

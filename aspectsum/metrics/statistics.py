@@ -4,12 +4,16 @@ A draw is a bootstrap resample of the examples, scored with the mean over the se
 Resampling three seeds would understate that error by far, so it is drawn from Student's t.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 _DRAWS = 2000
+
+#: For each score and example, the values that go into the score's mean: one, or one for each aspect.
+Values = dict[str, list[list[float]]]
 
 
 @dataclass
@@ -23,6 +27,11 @@ class Sample:
 
     values: np.ndarray
     counts: np.ndarray
+
+    @classmethod
+    def of(cls, values: Sequence[Sequence[float]]) -> "Sample":
+        """From one seed's values for each example."""
+        return cls(np.array([list(map(sum, values))], dtype=float), np.array(list(map(len, values))))
 
     @property
     def by_seed(self) -> np.ndarray:
@@ -40,6 +49,13 @@ def interval(sample: Sample) -> tuple[float, float] | None:
     draws = _resampled(sample.values.mean(axis=0), sample.counts) + _seed_errors(sample.by_seed, stream=1)
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(low), float(high)
+
+
+def margin(sample: Sample) -> float:
+    """Half of the 95% interval over two or more examples, by Student's t. With few, a bootstrap's is too narrow."""
+    residuals = (sample.values.mean(axis=0) - sample.mean * sample.counts)[sample.counts > 0]
+    error = residuals.std(ddof=1) * np.sqrt(len(residuals)) / sample.counts.sum()
+    return float(stdtrit(len(residuals) - 1, 0.975) * error)
 
 
 def paired_p(sample: Sample, baseline: Sample, same_seeds: bool) -> float:
