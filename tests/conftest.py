@@ -46,6 +46,16 @@ def longformer(tmp_path_factory):
     return toys.save_tiny_longformer(tmp_path_factory.mktemp("longformer"))
 
 
+@pytest.fixture(scope="session")
+def llama(tmp_path_factory):
+    return toys.save_tiny_decoder(tmp_path_factory.mktemp("llama"))
+
+
+@pytest.fixture(scope="session")
+def gpt2(tmp_path_factory):
+    return toys.save_tiny_decoder(tmp_path_factory.mktemp("gpt2"), "gpt2", chat_template=None)
+
+
 @pytest.fixture(params=["bart", "t5"])
 def backbone(request):
     return request.getfixturevalue(request.param)

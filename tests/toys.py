@@ -110,6 +110,33 @@ def save_tiny_t5(folder):
     return _save(folder, transformers.T5ForConditionalGeneration, config, tokenizer)
 
 
+CHAT_TEMPLATE = (
+    "{% for message in messages %}<|open|>{{ message.role }}\n{{ message.content }}<|close|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|open|>assistant\n{% if enable_thinking is false %}<think>{% endif %}{% endif %}"
+)
+
+
+def save_tiny_decoder(folder, kind="llama", chat_template=CHAT_TEMPLATE, **changes):
+    """A decoder-only model of any `model_type`. As in Qwen, <think> is an added token, but not a special one."""
+    backend = _byte_pairs()
+    backend.post_processor = None
+    backend.add_special_tokens(["<|open|>", "<|close|>"])
+    backend.add_tokens(["<think>"])
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, bos_token="<s>", eos_token="</s>")
+    tokenizer.chat_template = chat_template
+    settings = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 1024}
+    if kind == "gpt2":
+        settings |= {"resid_pdrop": 0.0, "embd_pdrop": 0.0, "attn_pdrop": 0.0}
+    else:
+        settings |= {"num_key_value_heads": 2, "intermediate_size": 64, "tie_word_embeddings": kind != "qwen2"}
+    settings |= {"vocab_size": len(tokenizer), "bos_token_id": 0, "eos_token_id": 2, "initializer_range": 0.15}
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, **settings | changes)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 def _save(folder, model_class, config, tokenizer):
     torch.manual_seed(0)
     model_class(config).save_pretrained(folder)

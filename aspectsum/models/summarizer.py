@@ -298,8 +298,7 @@ class Summarizer(System):
 
     def forward(self, batch: Batch) -> ModelOutput:
         with self.network.kernels(self.device):
-            memory = self.network.encode(batch)
-            decoded = self.network.decode(batch, memory)
+            memory, decoded = self.network.encode_and_decode(batch)
         return ModelOutput(
             encoder_states=memory,
             encoder_mask=batch.source_mask,

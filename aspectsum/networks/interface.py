@@ -118,9 +118,14 @@ class Network(nn.Module, ABC):
     positions: int | None = None
     scores_words: Literal["source", "summary", "probe"] | None = None
 
+    def encode_and_decode(self, batch: Batch) -> tuple[Tensor, Decoded]:
+        """What training calls. A network may have a cheaper way than one after the other."""
+        memory = self.encode(batch)
+        return memory, self.decode(batch, memory)
+
     @abstractmethod
     def encode(self, batch: Batch) -> Tensor:
-        """(batch, source, hidden)"""
+        """(batch, source, hidden). After its state, a token may have more numbers that only the decoder reads."""
 
     @abstractmethod
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:

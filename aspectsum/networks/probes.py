@@ -58,5 +58,6 @@ class _Probe(nn.Module):
         self.bias = nn.Parameter(torch.zeros(aspects))
 
     def forward(self, states: Tensor) -> Tensor:
+        states = states[..., : self.weight.size(1)]  # a decoder-only network's memory has keys and values after them
         with torch.autocast(states.device.type, enabled=False):
             return nn.functional.linear(states.float(), self.weight.float(), self.bias.float())

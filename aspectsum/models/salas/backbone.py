@@ -55,7 +55,7 @@ class Backbone(Network):
         self.has_fresh_decoder = model.config.model_type == "encoder-decoder"
         self.config: Any = model.config.decoder if self.has_fresh_decoder else model.config
         self.hidden_size = self.config.hidden_size
-        self.start: int = model.config.decoder_start_token_id
+        self.start: int = getattr(model.config, "decoder_start_token_id", codec.end)
         self.end, self.opening, self.markers = codec.end, codec.opening, codec.markers
         self.window, self.positions, self.has_prefix = codec.window, codec.positions, codec.has_prefix
         self.reads_request = not codec.has_prefix

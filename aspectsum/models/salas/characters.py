@@ -24,7 +24,8 @@ def add_missing_characters(model: Any, tokenizer: Tokenizer, examples: Sequence[
     """
     stored, first = json.loads(tokenizer.to_str())["model"], tokenizer.get_vocab_size()
     can_grow = stored["type"] == "Unigram" and len(stored["vocab"]) == first and not stored.get("byte_fallback")
-    if not can_grow or stored["unk_id"] is None or model.config.model_type == "encoder-decoder":
+    has_one_vocabulary = model.config.is_encoder_decoder and model.config.model_type != "encoder-decoder"
+    if not (can_grow and has_one_vocabulary) or stored["unk_id"] is None:
         return
     text = " ".join(text for e in examples for part in e.summary for text in (part.text, *part.alternatives))
     text = tokenizer.normalizer.normalize_str(text) if tokenizer.normalizer else text

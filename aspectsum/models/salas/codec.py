@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from tokenizers import Regex, Tokenizer, pre_tokenizers
@@ -49,7 +49,12 @@ class SubwordCodec(Codec):
     """
 
     def __init__(
-        self, tokenizer_json: str, framing: SequenceFormat, end: int, positions: int | None, max_source_tokens: int
+        self,
+        tokenizer_json: str,
+        sequence_format: SequenceFormat,
+        end: int,
+        positions: int | None,
+        max_source_tokens: int,
     ) -> None:
         self.tokenizer = tokenizer = Tokenizer.from_str(tokenizer_json)
         tokenizer.no_truncation()
@@ -66,14 +71,19 @@ class SubwordCodec(Codec):
         self.end = end
         self.special = sorted(special)
         self.text_tokens = sorted(set(range(size)) - set(special))
-        self.markers = range(size - framing.markers, size)
-        self.has_prefix = bool(framing.markers) and framing.request_in == "prefix"
-        self.window = framing.window
+        self.markers = range(size - sequence_format.markers, size)
+        self.has_prefix = bool(sequence_format.markers) and sequence_format.request_in == "prefix"
+        self.window = sequence_format.window
         self.positions = positions
         self.max_source_tokens = max_source_tokens
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copied or unpickled tokenizer forgets that no text is a special token."""
+        vars(self).update(state)
+        self.tokenizer.encode_special_tokens = True
+
     def read(self, documents: Sequence[str]) -> SourceText:
-        return _SubwordSource(self, documents)
+        return _WindowedSource(self, documents)
 
     def is_unknown(self, tokens: Ids) -> np.ndarray:
         return np.isin(tokens, list({*self.special} - {*self.opening, self.end}))
@@ -113,7 +123,22 @@ class SubwordCodec(Codec):
         return [token for token, text in self.token_texts.items() if not text.strip()]
 
 
-class _SubwordSource(SourceText):
+class SubwordSource(SourceText):
+    """Its summary's tokens do not depend on it."""
+
+    codec: SubwordCodec
+
+    def encode(self, summary: str) -> tuple[Ids, Ids]:
+        opening, text = self.codec.opening, self.codec.tokenizer.encode(summary, add_special_tokens=False)
+        tokens = [*opening, *text.ids, self.codec.end]
+        ends = [0] * len(opening) + [end for _, end in text.offsets] + [0]
+        return np.array(tokens, dtype=np.int32), np.array(ends, dtype=np.int32)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self.codec.tokenizer.decode(list(tokens))).strip()
+
+
+class _WindowedSource(SubwordSource):
     def __init__(self, codec: SubwordCodec, documents: Sequence[str]) -> None:
         self.codec = codec
         self.documents = documents
@@ -140,15 +165,6 @@ class _SubwordSource(SourceText):
         ends = np.zeros_like(self.plain)
         ends[self._is_text(self.plain)] = np.concatenate(self._ends())[kept][self.all[kept] != self.codec.end]
         return ends
-
-    def encode(self, summary: str) -> tuple[Ids, Ids]:
-        opening, text = self.codec.opening, self.codec.tokenizer.encode(summary, add_special_tokens=False)
-        tokens = [*opening, *text.ids, self.codec.end]
-        ends = [0] * len(opening) + [end for _, end in text.offsets] + [0]
-        return np.array(tokens, dtype=np.int32), np.array(ends, dtype=np.int32)
-
-    def decode(self, tokens: Sequence[int]) -> str:
-        return str(self.codec.tokenizer.decode(list(tokens))).strip()
 
     def _frame(self, prompt: list[int]) -> Ids:
         codec = self.codec

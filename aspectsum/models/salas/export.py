@@ -15,6 +15,7 @@ from aspectsum.decoding import Decoding
 from aspectsum.errors import InputError
 from aspectsum.hub import no_weight_bars
 from aspectsum.models.salas.backbone import Backbone
+from aspectsum.models.salas.causal import CausalBackbone
 from aspectsum.storage.weights import plain_state_dict, without_wrappers
 
 
@@ -24,10 +25,13 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
         raise InputError(f"{folder} is not empty. Export to a new or an empty folder.")
     backend = Tokenizer.from_str(tokenizer_json)
     ids = {"bos_token": next(iter(network.opening), None), "eos_token": network.end}
-    ids["pad_token"] = network.model.config.pad_token_id
+    ids["pad_token"] = _padding(network)
     ids["unk_token"] = _unknown_token(backend, json.loads(tokenizer_json)["model"])
     named = {name: backend.id_to_token(id) for name, id in ids.items() if id is not None}
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, model_max_length=network.window, **named)
+    if isinstance(network, CausalBackbone):
+        tokenizer.chat_template, tokenizer.padding_side = network.prompts.codec.chat.template(), "left"
+        tokenizer.model_max_length = network.positions or network.window
     model = without_wrappers(network.model)
     model.generation_config = generation_config(network, settings)
     with staged(folder) as draft, no_weight_bars():
@@ -35,6 +39,11 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
         tokenizer.save_pretrained(draft)
         for weights in draft.glob("*.safetensors"):  # safetensors makes them readable by their owner alone
             shutil.copymode(draft / "config.json", weights)
+
+
+def _padding(network: Backbone) -> int | None:
+    """A decoder-only model often names no padding token."""
+    return network.end if isinstance(network, CausalBackbone) else network.model.config.pad_token_id
 
 
 def _unknown_token(tokenizer: Tokenizer, model: Mapping[str, Any]) -> int | None:
@@ -45,18 +54,22 @@ def _unknown_token(tokenizer: Tokenizer, model: Mapping[str, Any]) -> int | None
 
 
 def generation_config(network: Backbone, settings: Decoding) -> GenerationConfig:
-    """The settings under which `generate` finds what our search finds, for a model without markers."""
+    """The settings under which `generate` finds what our search finds, for a model without markers.
+
+    In a decoder-only model it would block the source's n-grams too, and so forbid copying. That one blocks none.
+    """
+    is_causal = isinstance(network, CausalBackbone)
     beams = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
     return GenerationConfig(
-        decoder_start_token_id=network.start,
+        decoder_start_token_id=None if is_causal else network.start,
         eos_token_id=network.end,
-        pad_token_id=network.model.config.pad_token_id,
+        pad_token_id=_padding(network),
         forced_bos_token_id=next(iter(network.opening), None),
-        bad_words_ids=[[token] for token in network.banned],
+        bad_words_ids=[[token] for token in network.banned] or None,
         num_beams=settings.beams,
         num_return_sequences=settings.n_best,
         min_new_tokens=settings.min_tokens,
         max_new_tokens=settings.max_tokens,
-        no_repeat_ngram_size=settings.no_repeat_ngram,
+        no_repeat_ngram_size=0 if is_causal else settings.no_repeat_ngram,
         **(beams if settings.beams > 1 else {}),
     )

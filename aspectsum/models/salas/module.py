@@ -16,7 +16,9 @@ from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, Sum
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
+from aspectsum.models.salas.causal import CausalBackbone
 from aspectsum.models.salas.characters import add_missing_characters
+from aspectsum.models.salas.chat import ChatCodec, ChatFormat
 from aspectsum.models.salas.codec import RequestPlace, SequenceFormat, SubwordCodec
 from aspectsum.models.salas.export import export
 from aspectsum.models.salas.packing import Kernel
@@ -53,13 +55,14 @@ class Salas(Summarizer):
     ) -> None:
         """
         Args:
-            backbone: An encoder-decoder of transformers, or an encoder such as BERT, by its Hub name or its folder.
+            backbone: An encoder-decoder, a decoder-only model or an encoder such as BERT, by its Hub name or folder.
             backbone_config: Fields of the backbone's configuration to change, such as `dropout`.
             decoder_config: Fields of BartConfig to change for the fresh decoder that an encoder gets.
             markers: Open each part with a token for its aspect, so that a summary follows its request exactly.
-            request_in: Where the model reads the request. Without markers it is always in the source.
+            request_in: Where an encoder-decoder reads the request. Without markers it is always in the source.
             max_source_tokens: The most tokens to read. Of longer documents, `long_input` says which are read.
             window_tokens: The encoder reads this many tokens together. By default, as many as it has positions.
+                A decoder-only model reads one window, by default of half its positions.
             max_target_tokens: Training cuts a longer target.
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
             learning_rate: The backbone's peak learning rate.
@@ -95,12 +98,14 @@ class Salas(Summarizer):
             return True
 
     def create(self, examples: Sequence[Example], aspects: Aspects) -> tuple[dict[str, str], Codec, Network]:
-        model, tokenizer = pretrained.open_backbone(self.backbone, self.backbone_config, self.decoder_config)
+        opened = pretrained.open_backbone(self.backbone, self.backbone_config, self.decoder_config)
+        model, tokenizer = opened.model, opened.tokenizer
         marked = aspects.names if self.markers else []
         add_missing_characters(model, tokenizer, examples)
         pretrained.add_markers(model, tokenizer, marked)
-        positions = pretrained.encoder_positions(model)
-        window = self.window_tokens or positions or _DEFAULT_WINDOW
+        positions = pretrained.decoder_positions(model) if opened.chat else pretrained.encoder_positions(model)
+        # A decoder-only model keeps half of its positions for the request and the summary.
+        window = self.window_tokens or (positions and positions // (2 if opened.chat else 1)) or _DEFAULT_WINDOW
         if positions and window > positions:
             raise InputError(f"window_tokens is {window}, but the backbone has {positions} positions. Lower it.")
         assets = {
@@ -108,10 +113,12 @@ class Salas(Summarizer):
             "tokenizer": tokenizer.to_str(),
             "sequence_format": json.dumps(dataclasses.asdict(SequenceFormat(len(marked), self.request_in, window))),
         }
-        return assets, *self._wrap(model, assets)
+        if opened.chat:
+            assets["chat"] = json.dumps(dataclasses.asdict(opened.chat))
+        return assets, *self._wrap(model, assets, aspects)
 
     def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
-        return self._wrap(pretrained.rebuild_backbone(assets["backbone"]), assets)
+        return self._wrap(pretrained.rebuild_backbone(assets["backbone"]), assets, aspects)
 
     def export(self, folder: PathLike) -> None:
         """Write a folder that plain transformers loads, with the tokenizer and the decoding settings."""
@@ -134,12 +141,18 @@ class Salas(Summarizer):
                 if isinstance(layer, GradientCheckpointingLayer):
                     layer.compile(dynamic=True)
 
-    def _wrap(self, model: Any, assets: Mapping[str, str]) -> tuple[Codec, Network]:
+    def _wrap(self, model: Any, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
         sequence_format = SequenceFormat(**json.loads(assets["sequence_format"]))
         end, positions = model.config.eos_token_id, pretrained.decoder_positions(model)
-        codec = SubwordCodec(assets["tokenizer"], sequence_format, end, positions, self.max_source_tokens)
-        is_bart = model.get_decoder().config.model_type == "bart"
-        network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
+        codec: SubwordCodec
+        if "chat" in assets:
+            chat = ChatFormat(**json.loads(assets["chat"]))
+            codec = ChatCodec(assets["tokenizer"], sequence_format, chat, positions, self.max_source_tokens)
+            network: Backbone = CausalBackbone(model, codec, aspects.names)
+        else:
+            codec = SubwordCodec(assets["tokenizer"], sequence_format, end, positions, self.max_source_tokens)
+            is_bart = model.get_decoder().config.model_type == "bart"
+            network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
         network.require_positions(
             max_target_tokens=self.encoding["max_target_tokens"], max_tokens=self.decoding.max_tokens
         )

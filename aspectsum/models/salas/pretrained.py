@@ -3,17 +3,21 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
 from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_MASKED_LM_MAPPING,
     AutoConfig,
     AutoModel,
+    AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
     BartConfig,
     BartForCausalLM,
+    DynamicCache,
     EncoderDecoderConfig,
     EncoderDecoderModel,
     PreTrainedConfig,
@@ -22,6 +26,7 @@ from transformers.initialization import no_init_weights
 
 from aspectsum import hub
 from aspectsum.errors import InputError, first_line
+from aspectsum.models.salas.chat import ChatFormat
 
 _NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
 # These count their positions from the one after the padding token's id.
@@ -29,8 +34,16 @@ _LATE_POSITIONS = ("longformer", "roberta", "xlm-roberta", "camembert", "mpnet")
 _T5_FAMILY = ("t5", "mt5", "umt5", "longt5", "switch_transformers", "t5gemma", "t5gemma2")
 
 
-def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mapping[str, Any]) -> tuple[Any, Tokenizer]:
-    """An encoder-decoder, or an encoder with a fresh decoder."""
+class Pretrained(NamedTuple):
+    """A backbone as it was published. Only a decoder-only one has a `chat`."""
+
+    model: Any
+    tokenizer: Tokenizer
+    chat: ChatFormat | None = None
+
+
+def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mapping[str, Any]) -> Pretrained:
+    """An encoder-decoder, a decoder-only model, or an encoder with a fresh decoder."""
     folder = hub.fetch(name).path
     try:
         config = _changed(AutoConfig.from_pretrained(folder, trust_remote_code=False), changes)
@@ -39,15 +52,26 @@ def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mappin
                 "its weights are quantized, so they cannot be trained. Use the model that it was made from."
             )
         tokenizer = _open_tokenizer(folder)
-        if not config.is_encoder_decoder:
-            return _with_fresh_decoder(folder, config, tokenizer, decoder_changes), tokenizer
+        backend = tokenizer.backend_tokenizer
+        if not (config.is_encoder_decoder or is_decoder_only(config)):
+            return Pretrained(_with_fresh_decoder(folder, config, backend, decoder_changes), backend)
         if decoder_changes:
             raise InputError("it has a decoder of its own, so decoder_config does not apply. Use backbone_config.")
+        if is_decoder_only(config):
+            chat, model = ChatFormat.of(tokenizer), _open_weights(AutoModelForCausalLM, folder, config)
+            _require_plain_decoder(model)
+            return Pretrained(model, backend, chat)
         if missing := [field for field in _NEEDED if getattr(config, field, None) is None]:
             raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
-        return _open_weights(AutoModelForSeq2SeqLM, folder, config), tokenizer
+        return Pretrained(_open_weights(AutoModelForSeq2SeqLM, folder, config), backend)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use the backbone {name!r}: {first_line(error)}") from error
+
+
+def is_decoder_only(config: Any) -> bool:
+    """transformers has a causal variant of many encoders too, such as BERT."""
+    is_causal = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING and type(config) not in MODEL_FOR_MASKED_LM_MAPPING
+    return is_causal and not config.is_encoder_decoder
 
 
 def published_config(name: str) -> dict[str, Any]:
@@ -72,8 +96,9 @@ def rebuild_backbone(stored: str) -> Any:
     fields = json.loads(stored, object_hook=lambda part: {k: v for k, v in part.items() if "implementation" not in k})
     config = AutoConfig.for_model(**fields)
     config.update({name: value for name, value in fields.items() if isinstance(value, bool)})
+    auto_class = AutoModelForCausalLM if is_decoder_only(config) else AutoModelForSeq2SeqLM
     with no_init_weights():
-        return AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        return auto_class.from_config(config, dtype=torch.float32, trust_remote_code=False)
 
 
 @torch.no_grad()
@@ -92,6 +117,13 @@ def add_markers(model: Any, tokenizer: Tokenizer, aspects: Sequence[str]) -> Non
             table.weight[marker] = table.weight[tokens].mean(dim=0)
 
 
+def key_shape(config: Any) -> tuple[int, int]:
+    """The heads and the head size of a decoder-only model's keys, and of its values."""
+    heads = config.num_attention_heads
+    size = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return getattr(config, "num_key_value_heads", None) or heads, size
+
+
 def encoder_positions(model: Any) -> int | None:
     config = model.get_encoder().config
     positions = getattr(config, "max_encoder_position_embeddings", 0) or getattr(config, "max_position_embeddings", 0)
@@ -103,14 +135,32 @@ def decoder_positions(model: Any) -> int | None:
     return getattr(config, "max_decoder_position_embeddings", 0) or getattr(config, "max_position_embeddings", None)
 
 
-def _open_tokenizer(folder: Path) -> Tokenizer:
+def _open_tokenizer(folder: Path) -> Any:
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise InputError(
             f"its tokenizer, {type(tokenizer).__name__}, does not say where each token lies in the text. "
             "Choose a backbone that has a tokenizer.json, such as BART or T5."
         )
-    return tokenizer.backend_tokenizer
+    return tokenizer
+
+
+@torch.no_grad()
+def _require_plain_decoder(model: Any) -> None:
+    """We compute its logits and hold its keys and values ourselves, so a trial must show the usual kind."""
+    config, tokens, cache = model.config, torch.arange(3)[None], DynamicCache()
+    try:
+        states = model.base_model(tokens, cache=cache, use_cache=True).last_hidden_state
+        shapes = [each.shape[1::2] for keys, values, _ in cache for each in (keys, values)]
+        is_plain = shapes == [key_shape(config)] * 2 * config.num_hidden_layers
+        is_plain &= torch.allclose(model.get_output_embeddings()(states), model(tokens).logits, rtol=0.02, atol=1e-3)
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+        is_plain = False
+    if not is_plain or getattr(config, "final_logit_softcapping", None):
+        raise InputError(
+            f"a {config.model_type} model has other layers than attention, or changes its logits. "
+            "Choose a decoder-only model of the kind of Llama, Qwen or GPT-2."
+        )
 
 
 def _open_weights(auto_class: Any, folder: Path, config: Any) -> Any:
@@ -133,7 +183,7 @@ def _with_fresh_decoder(folder: Path, config: Any, tokenizer: Tokenizer, changes
     """As BertAbs (Liu and Lapata, 2019): six layers, whose embeddings start as a copy of the encoder's."""
     sample = tokenizer.encode("a")
     if not (sample.special_tokens_mask[0] and sample.special_tokens_mask[-1]):
-        raise InputError(f"it is a {config.model_type} model, not an encoder-decoder or an encoder such as BERT.")
+        raise InputError(f"it is a {config.model_type} model, not a language model or an encoder such as BERT.")
     start, end, hidden = sample.ids[0], sample.ids[-1], config.hidden_size
     tokens = {"decoder_start_token_id": start, "eos_token_id": end, "pad_token_id": config.pad_token_id}
     sizes = {
