@@ -28,4 +28,5 @@ from .models.system import load as load
 from .models.zero_shot import ZeroShot as ZeroShot
 from .pipeline.checkers.entailment import check as check
 from .pipeline.selectors.top import Extraction as Extraction
+from .pipeline.writers.prompted.writer import Prompted as Prompted
 from .training.processes import ShardedLayers as ShardedLayers

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Data, a setting or a saved model cannot be used. The message names the place, the cause and the way out."""
 
 
+class SetupError(InputError):
+    """No input can succeed until a setting or a service is put right, so a job stops and tries no other."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place`, such as a file and a line, in front of any InputError raised inside."""

@@ -4,6 +4,7 @@ import difflib
 import importlib
 import inspect
 import os
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from types import UnionType
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 
 class UntrustedError(InputError):
-    """A stored class comes from a module that the caller has not allowed."""
+    """A stored setting names a module, an address or a key that the caller has not allowed."""
 
 
 class Record:
@@ -49,6 +50,10 @@ class Configurable:
         """A copy gets `init_args` with the rest of its state. torchmetrics would pass `__new__` a name here."""
         return ()
 
+    def needs_trust(self) -> list[str]:
+        """What it would send data to or read a secret from. A file may name only those that are in `trust`."""
+        return []
+
 
 def to_spec(value: Any) -> Any:
     """`value` as plain JSON data. Paths become absolute, so that they name the same file from any folder."""
@@ -74,7 +79,7 @@ def to_spec(value: Any) -> Any:
 
 
 def from_spec(spec: Any, trust: Collection[str] = ()) -> Any:
-    """The inverse of `to_spec`. It imports only from this package and from the modules in `trust`."""
+    """The inverse of `to_spec`. Outside this package, it allows only the modules and addresses in `trust`."""
     if isinstance(spec, list):
         return [from_spec(item, trust) for item in spec]
     if not isinstance(spec, dict):
@@ -83,7 +88,15 @@ def from_spec(spec: Any, trust: Collection[str] = ()) -> Any:
         return {key: from_spec(item, trust) for key, item in spec.items()}
     cls, arguments = find_class(spec["class_path"], trust), from_spec(spec.get("init_args", {}), trust)
     require_arguments(cls, arguments)
-    return cls(**arguments)
+    made = cls(**arguments)
+    needed = made.needs_trust()
+    if not set(needed) <= {name.rstrip("/") for name in trust}:
+        flags = shlex.join(word for name in needed for word in ("--trust", name))
+        raise UntrustedError(
+            f"its {cls.__name__} would send your text to an address that the file names. "
+            f"To allow that, pass trust={needed!r} or {flags}."
+        )
+    return made
 
 
 def require_arguments(cls: type, arguments: Mapping[str, Any]) -> None:

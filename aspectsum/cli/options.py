@@ -12,6 +12,7 @@ from aspectsum.errors import InputError
 
 if TYPE_CHECKING:
     from aspectsum.models.system import System
+    from aspectsum.pipeline.steps import Writer
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,8 @@ def add_trust(parser: argparse.ArgumentParser) -> None:
         "--trust",
         action="append",
         default=[],
-        metavar="MODULE",
-        help="let a saved model import its classes from this module; may be repeated",
+        metavar="NAME",
+        help="a module, a server's address or env:VARIABLE that a saved model may use; may be repeated",
     )
 
 
@@ -82,6 +83,18 @@ def add_job_options(parser: Any) -> None:
     add_columns(parser)
     parser.add_argument("--encoding", metavar="NAME", help="that of the files (default: utf-8)")
     parser.add_argument("--output", type=Path, metavar="FILE", help=f"write the summaries as {', '.join(OUTPUTS)}")
+    parser.add_argument("--prompted", metavar="NAME", help="have this language model write from the evidence")
+    parser.add_argument("--base_url", metavar="URL", help="that of its server, such as http://localhost:8000/v1")
+    parser.add_argument("--api_key_env", metavar="VARIABLE", help="the environment variable that holds its key")
+
+
+def prompted_writer(options: argparse.Namespace) -> "Writer | None":
+    """The writer that the flags ask for, in the place of the model's."""
+    if options.prompted:
+        return aspectsum.Prompted(options.prompted, options.base_url, api_key_env=options.api_key_env)
+    if options.base_url or options.api_key_env:
+        raise InputError("--base_url and --api_key_env go with --prompted, which names the language model.")
+    return None
 
 
 def parse_aspects(values: Sequence[str], model: "System") -> list[str] | dict[str, list[str]] | None:

@@ -11,7 +11,7 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import ProgressBar
 from pytorch_lightning.cli import LightningArgumentParser
 
-from aspectsum.cli.options import add_job_options, check_outputs, parse_aspects, parse_columns
+from aspectsum.cli.options import add_job_options, check_outputs, parse_aspects, parse_columns, prompted_writer
 from aspectsum.cli.settings import Cli
 from aspectsum.data.corpus import source_files, stream_inputs
 from aspectsum.data.example import Summary
@@ -85,6 +85,7 @@ class _Prediction(LightningModule):
     def __init__(self, cli: _PredictCli) -> None:
         super().__init__()
         self.model, self.model_path, self.options = cli.model, cli.path, cli.options
+        self.model.writer = prompted_writer(self.options) or self.model.writer
         self.output = self.options.output or cli.folder / _DEFAULT_NAME
         self.cleanup = contextlib.ExitStack()
         data = cli.datamodule

@@ -20,6 +20,7 @@ from aspectsum.cli.options import (
     load_model,
     parse_aspects,
     parse_columns,
+    prompted_writer,
     write_page,
 )
 from aspectsum.data.example import Example, Summary
@@ -74,8 +75,14 @@ def run(command: str, arguments: Sequence[str]) -> None:
     return _summarize_texts(options, files, documents)
 
 
+def _model(options: argparse.Namespace) -> "aspectsum.System":
+    writer, model = prompted_writer(options), load_model(options)
+    model.writer = writer or model.writer
+    return model
+
+
 def _summarize_texts(options: argparse.Namespace, files: Sequence[Path], documents: Sequence[str]) -> None:
-    model = load_model(options)
+    model = _model(options)
     aspects: Any = parse_aspects(options.aspect, model)
     summary = (model.extract if options.extract else model.summarize)(documents, aspects, absent=options.absent)
     _print(options, [summary])
@@ -88,7 +95,7 @@ def _summarize_texts(options: argparse.Namespace, files: Sequence[Path], documen
 
 
 def _summarize_table(options: argparse.Namespace, inputs: Inputs) -> None:
-    model = load_model(options)
+    model = _model(options)
     with Job(model, inputs, parse_aspects(options.aspect, model), options.absent, options.extract) as job:
         done = job.start(options.output, Path(options.model))
         _print(options, (summary for _, summary in job.results()))

@@ -16,7 +16,7 @@ from aspectsum.data.example import Example, Summary
 from aspectsum.data.tables.files import digest_of, files_in
 from aspectsum.data.tables.readers import Input
 from aspectsum.data.tables.results import OtherText, write_results
-from aspectsum.errors import InputError
+from aspectsum.errors import InputError, SetupError
 from aspectsum.jobs.journal import Inputs, Journal
 from aspectsum.progress import counter, no_bars
 from aspectsum.specs import to_spec
@@ -119,6 +119,8 @@ class Job(contextlib.ExitStack):
         """A chunk that the model refuses is halved, until the inputs that cause it stand alone."""
         try:
             return self._call_model(examples) if examples else []
+        except SetupError:
+            raise
         except InputError as error:
             refusal = str(error)
         if not self._can_work:  # if the model or the request is at fault, this ends the job
@@ -138,7 +140,8 @@ class Job(contextlib.ExitStack):
 
     def _fingerprint(self, model_path: Path | None, settings: object) -> str:
         files = files_in(model_path) if model_path and model_path.exists() else []
-        model = to_spec(self.model), [digest_of(file).hex() for file in files], self.model.device.type
+        steps = to_spec([self.model.scorer, self.model.selector, self.model.writer, self.model.checker])
+        model = to_spec(self.model), steps, [digest_of(file).hex() for file in files], self.model.device.type
         job = self.inputs.digest, self._request, self._absent, self._extract, settings
         described = json.dumps([importlib.metadata.version("aspectsum"), model, job], default=str)
         return hashlib.sha256(described.encode()).hexdigest()

@@ -100,7 +100,7 @@ class Journal:
                 f"An unfinished job had another input, model or settings, so this one starts from the beginning. "
                 f"Delete {others[0]} if you no longer need it."
             )
-        self.path.touch()
+        self.path.touch(0o600)  # it holds users' text, and a killed run leaves it behind
         done = end = 0
         with self.path.open("r+b") as file:
             for size in chunk_sizes:

@@ -117,6 +117,8 @@ class Evaluation:
             return metrics
 
         summaries = share_out(lambda share: pipeline.summarize(share, "write"), examples, self.trainer)
+        if error := next((summary.error for summary in summaries if summary.error), None):
+            raise InputError(f"An input has no summary, so the scores would be wrong. {error}")
         self.summaries.setdefault(plan, []).extend(summaries)
         self._update(plan, make_metrics, summaries, examples)
 

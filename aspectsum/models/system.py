@@ -118,7 +118,7 @@ class System(Configurable, LightningModule, ABC):
         pipeline = dataclasses.replace(pipeline, checker=self.checker, **{k: step for k, step in given.items() if step})
         if pipeline.selector and not pipeline.writer:
             pipeline.writer = Quote()
-        if isinstance(pipeline.writer, Quote) and not pipeline.selector:
+        if pipeline.writer and pipeline.writer.needs_evidence and not pipeline.selector:
             pipeline.selector = TopSentences()
         return pipeline
 
@@ -144,7 +144,10 @@ class System(Configurable, LightningModule, ABC):
             absent: Skip a requested aspect that the documents do not speak of, or write it regardless.
             decoding: Fields of `Decoding` to change for this call.
         """
-        return self._summarize([Example(documents, aspects=aspects)], absent, self.pipeline(**decoding))[0]
+        [summary] = self._summarize([Example(documents, aspects=aspects)], absent, self.pipeline(**decoding))
+        if summary.error:
+            raise InputError(summary.error)
+        return summary
 
     def summarize_many(
         self,

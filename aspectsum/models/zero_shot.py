@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.corpus import Source
@@ -17,11 +17,12 @@ from aspectsum.models.system import Documents
 from aspectsum.models.without_network import SystemWithoutNetwork
 from aspectsum.networks.example_encoder import aspect_labels
 from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline.checkers.entailment import EntailmentChecker
 from aspectsum.pipeline.pipeline import Absent, Pipeline
 from aspectsum.pipeline.scorers.embeddings import ENCODER, SENTIMENT, Described, EmbeddingScorer, describe
 from aspectsum.pipeline.selectors.consensus import Consensus
 from aspectsum.pipeline.selectors.top import Extraction, TopSentences
-from aspectsum.pipeline.steps import Writer
+from aspectsum.pipeline.steps import Checker, Writer
 from aspectsum.pipeline.tagging.calibration import with_seeds, with_thresholds
 from aspectsum.pipeline.tagging.matching import Aspect
 from aspectsum.pipeline.tagging.text_models import Precision
@@ -49,6 +50,7 @@ class ZeroShot(SystemWithoutNetwork):
         sentiment: str | Path | None = SENTIMENT,
         writer: Writer | None = None,
         *,
+        checker: Checker | Literal["auto", "words", "entailment"] | None = "auto",
         max_words: int | None = None,
         languages: Sequence[str] | None = ("en",),
         precision: Precision = "auto",
@@ -60,13 +62,16 @@ class ZeroShot(SystemWithoutNetwork):
             encoder: A sentence-transformers model, by its Hub id or folder.
             sentiment: A transformers classifier, by its Hub id or folder. None turns polarity off.
             writer: Writes each part from the chosen sentences. Without one, they are quoted.
+            checker: "auto" is "entailment" with a writer, which may turn an opinion, and "words" for quotations.
             max_words: How many words are chosen for an aspect: by default 40 to quote, and 200 for a writer to read.
             languages: The ISO 639 codes of those that `sentiment` knows. None stands for all.
             precision: "auto" is int8 on an x86 CPU, and fp32 elsewhere.
         """
-        super().__init__(writer=writer, **settings)
+        super().__init__(writer=writer, checker="words" if checker == "auto" else checker, **settings)
         require_at_least(1, max_words=max_words)
-        self.max_words = max_words or (_QUOTED_WORDS if isinstance(writer, Quote | None) else _EVIDENCE_WORDS)
+        self.max_words = max_words
+        self._auto_checker = self.checker if checker == "auto" else None
+        self._choose_checker()
         self.embedding_scorer = EmbeddingScorer(None, encoder, sentiment, languages, precision)
         self._given = describe(aspects)
         self._of_the_data: list[Aspect] = []
@@ -138,7 +143,21 @@ class ZeroShot(SystemWithoutNetwork):
             raise InputError(f"ZeroShot does not decode, so it has no setting {min(decoding)!r}.")
         names = [aspect.name for aspect in self._default_aspects([])]
         selector = Consensus if isinstance(self.scorer, EmbeddingScorer | None) else TopSentences
-        return Pipeline(Aspects(names), self._scorer(describe(described)), selector(self.max_words), Quote())
+        words = self.max_words or (_QUOTED_WORDS if self._quotes else _EVIDENCE_WORDS)
+        return Pipeline(Aspects(names), self._scorer(describe(described)), selector(words), Quote())
+
+    def pipeline(self, extraction: Extraction | None = None, **decoding: Any) -> Pipeline:
+        self._choose_checker()
+        return super().pipeline(extraction, **decoding)
+
+    @property
+    def _quotes(self) -> bool:
+        return isinstance(self.writer, Quote | None)
+
+    def _choose_checker(self) -> None:
+        """What "auto" stands for. The model may get its writer after it was made or loaded."""
+        if self._auto_checker and self.checker is self._auto_checker and not self._quotes:
+            self.checker = EntailmentChecker()
 
     def _summarize(self, examples: Sequence[Example], absent: Absent, pipeline: Pipeline) -> list[Summary]:
         """Inputs go through the steps with those that have the same request, since it is what they are tagged with."""
@@ -195,6 +214,11 @@ class ZeroShot(SystemWithoutNetwork):
         self.data_spec = saved.data
         learned = json.loads(saved.assets.get("learned", "[]"))
         return self._keep([Aspect(each["name"], tuple(each["seeds"]), float(each["threshold"])) for each in learned])
+
+    def stored_settings(self) -> dict[str, Any]:
+        self._choose_checker()
+        is_open = self._auto_checker and self.checker is self._auto_checker
+        return super().stored_settings() | ({"checker": "auto"} if is_open else {})
 
     def _keep(self, learned: list[Aspect]) -> Self:
         aspects = _merged(learned, self._given)

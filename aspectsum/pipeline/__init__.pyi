@@ -14,4 +14,5 @@ from .steps import Presence as Presence
 from .steps import Scorer as Scorer
 from .steps import Selector as Selector
 from .steps import Writer as Writer
+from .writers.prompted.writer import Prompted as Prompted
 from .writers.quote import Quote as Quote

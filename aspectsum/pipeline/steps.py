@@ -122,9 +122,11 @@ class Writer(Configurable, ABC):
 
     Attributes:
         chooses_aspects: Whether it decides what to write about when nothing is requested. If not, the scorer does.
+        needs_evidence: Whether it must never get a whole input. A system with no selector then takes `TopSentences`.
     """
 
     chooses_aspects = False
+    needs_evidence = False
 
     @abstractmethod
     def write(self, plans: Sequence[Plan]) -> list[Summary]:

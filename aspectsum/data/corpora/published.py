@@ -44,7 +44,7 @@ class Published(Corpus):
         return f"{self.url}/{name}"
 
     def source_files(self) -> Sequence[Path]:
-        folder = self.folder or _cache() / type(self).__name__.lower()
+        folder = self.folder or cache_folder() / type(self).__name__.lower()
         for name in self.names() if self.folder is None else ():
             if not (folder / name).exists():
                 self._fetch(name, folder)
@@ -74,7 +74,7 @@ class Published(Corpus):
             ) from None
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     import pooch
 
     return Path(os.environ.get("ASPECTSUM_CACHE") or pooch.os_cache("aspectsum"))

@@ -95,6 +95,9 @@ def write_results(path: Path, results: Results, aspects: Sequence[str] = ()) -> 
 def _rows(summary: Summary, aspects: Sequence[str]) -> Iterator[_Row]:
     """The written aspects and then the absent ones. An input with neither still has a row."""
     id = whole_characters(summary.id)
+    if summary.error:
+        yield {"id": id, "error": summary.error}
+        return
     written = by_aspect(summary.parts)
     for aspect, parts in written.items():
         sources = dict.fromkeys(source for part in parts for source in part.sources) if summary.documents else ()
@@ -107,12 +110,12 @@ def _rows(summary: Summary, aspects: Sequence[str]) -> Iterator[_Row]:
             "quotes": whole_characters("\n".join(source.quote(summary.documents) for source in sources)),
             "unsupported": ", ".join(dict.fromkeys(text for part in parts for text in part.unsupported)),
         }
-    unwritten = () if summary.error or None in written else aspects
+    unwritten = () if None in written else aspects
     absent = [aspect for aspect in dict.fromkeys([*summary.absent, *unwritten]) if aspect not in written]
     for aspect in absent:
         yield {"id": id, "aspect": aspect, "is_counted": bool(summary.tags)}
     if not written and not absent:
-        yield {"id": id, "error": summary.error}
+        yield {"id": id}
 
 
 def _mentions(example: Example, summary: Summary) -> Iterator[_Row]:

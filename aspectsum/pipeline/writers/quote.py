@@ -10,6 +10,8 @@ from aspectsum.text.clauses import join_quotations
 class Quote(Writer):
     """Each aspect's part is its evidence, word for word."""
 
+    needs_evidence = True
+
     def write(self, plans: Sequence[Plan]) -> list[Summary]:
         return [Summary([quotation(plan, aspect) for aspect in plan.evidence]) for plan in plans]
 

@@ -1,0 +1,1 @@
+"""The writer that prompts a served language model."""
