@@ -47,6 +47,9 @@ def _fit(cli: Cli) -> None:
         return
     if trainer.early_stopping_callback and trainer.early_stopping_callback.stopped_epoch:
         print(f"Stopped early, since {trainer.early_stopping_callback.monitor} no longer improved.")
+    model.zero_grad()
+    for optimizer in trainer.optimizers:  # the checkpoint that is read next has a copy of this state
+        optimizer.state.clear()
     if best:
         print(f"Best checkpoint: {best}")
         cli.model = SavedModel.read(best).restore(type(model)(**model.init_args) if is_sharded(trainer) else model)

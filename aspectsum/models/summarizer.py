@@ -40,6 +40,7 @@ from aspectsum.storage.saved import SavedModel
 from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
+from aspectsum.training.memory import PartMeans, keep_freed_memory, loss_in_parts, return_freed_memory, split_batch
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles, Schedule, planned_steps, replan
 from aspectsum.training.processes import is_sharded, require_whole_weights, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names
@@ -88,6 +89,7 @@ class Summarizer(System):
         warmup_steps: int | None = None,
         linear_decay: bool = True,
         max_grad_norm: float | None = 1.0,
+        activation_gb: float | None = None,
         decode_validation: bool = False,
         validation_samples: int = 3,
         **settings: Any,
@@ -110,6 +112,8 @@ class Summarizer(System):
             warmup_steps: By default 6% of the run, and at most 200.
             linear_decay: Lower the learning rate to 0 over the run, if its length is known.
             max_grad_norm: Clip gradients to this norm, unless the Trainer has a `gradient_clip_val`.
+            activation_gb: A training batch whose activations would take more is computed in parts, which changes
+                no optimizer step. By default 1 on a CPU, and no limit on a GPU.
             decode_validation: Also write and score summaries at each validation during `fit`.
             validation_samples: How many summaries each validation during `fit` writes to the log.
         """
@@ -141,9 +145,11 @@ class Summarizer(System):
         self.losses = Objective(self.default_losses(), losses or {})
         self.pooling, self.long_input = pooling, long_input
         self.decoding = Decoding(**decoding) if isinstance(decoding, Mapping) else dataclasses.replace(decoding)
-        require_at_least(0, validation_samples=validation_samples)
+        require_at_least(0, validation_samples=validation_samples, activation_gb=activation_gb)
         self.decode_validation, self.validation_samples = decode_validation, validation_samples
         self.inference_copy = InferenceCopy()
+        self.activation_gb = activation_gb
+        self._part_means: PartMeans | None = None
 
     # What a family supplies
 
@@ -344,15 +350,18 @@ class Summarizer(System):
 
     def on_train_start(self) -> None:
         replan(self.trainer, self._data())
+        keep_freed_memory(self.device)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
+        # Lightning divides by the first, and DDP by the second.
+        scale = 0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size
+        parts = split_batch(batch, self.network, self.activation_gb, self.trainer)
+        self._part_means = PartMeans()
         with seeded(self.trainer, self._data().seed, index):
-            loss = self.compute_loss(self(batch), batch)
+            loss = loss_in_parts(parts, lambda part: scale * self.compute_loss(self(part), part), self.trainer, index)
         if index % _FINITE_CHECK_INTERVAL == 0 and not self._is_trial():
             require_finite(loss, "The loss", self.trainer)
-        # Lightning divides by the first, and DDP by the second.
-        loss = loss * (0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size)
         self._log("loss", loss, len(batch) * (not batch.filler))
         if loss.is_cpu or index % _FINITE_CHECK_INTERVAL == 0:  # `prog_bar` would look at it after every batch
             self.trainer.progress_bar_metrics["train/loss"] = loss.item()
@@ -361,6 +370,7 @@ class Summarizer(System):
     def on_train_end(self) -> None:
         """Calibrate the final weights, unless they are those that the last validation saw."""
         trainer = self.trainer
+        return_freed_memory(self.device)
         changed = averages_weights(trainer) or self._validated_step != self.global_step
         if not (changed and trainer.enable_validation and self._has_probe) or is_sharded(trainer) or self._is_trial():
             return
@@ -446,6 +456,7 @@ class Summarizer(System):
         if self._trainer is None or not count:
             return
         if self.trainer.training:
-            self.log(f"train/{name}", value, batch_size=count)
+            means = PartMeans() if self._part_means is None else self._part_means
+            self.log(f"train/{name}", means.add(name, value, count), batch_size=count)
         elif self.trainer.validating:
             self._validation.add_mean(name, value, count)

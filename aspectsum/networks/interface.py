@@ -143,6 +143,10 @@ class Network(nn.Module, ABC):
     def search_size(self, source: int, beams: int, max_tokens: int) -> int:
         """About how many numbers the search holds for one row with `source` tokens."""
 
+    def training_size(self, source: int, target: int) -> int:
+        """About how many numbers the backward pass needs for one row with this many tokens, or 0 if that is unknown."""
+        return 0
+
     def word_scores(self, batch: Batch, memory: Tensor) -> Tensor:
         """(batch, source), how much each word is about its row's request. Only where `scores_words` is set."""
         raise NotImplementedError

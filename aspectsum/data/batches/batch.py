@@ -98,6 +98,13 @@ class Batch:
         moved: dict = {name: to_device(tensor, device) for name, tensor in tensors.items()}
         return dataclasses.replace(self, **moved)
 
+    def part(self, rows: slice) -> "Batch":
+        """Some of the rows, with no more padding than they need. They belong to the same optimizer step."""
+        part = collate(self.rows[rows], self.step_counts)
+        widths = {name: value.size(-1) for name, value in vars(part).items() if isinstance(value, Tensor)}
+        tensors = {name: getattr(self, name)[rows][..., :width] for name, width in widths.items()}
+        return dataclasses.replace(part, filler=self.filler, **tensors)
+
 
 def collate(rows: Sequence[Encoded], step_counts: dict[Unit, int] | None = None) -> Batch:
     """Pad `rows` into a batch. Without `step_counts`, it is a whole optimizer step."""

@@ -135,6 +135,10 @@ class PointerNetwork(Network):
     def search_size(self, source: int, beams: int, max_tokens: int) -> int:
         return source * (4 * self.hidden_size + (1 + 2 * beams) * len(self.v)) + 4 * beams * self.words
 
+    def training_size(self, source: int, target: int) -> int:
+        by_steps = self.feed is not None or self.coverage_weight is not None
+        return 12 * source * self.hidden_size + target * (3 * self.words + source * (8 + by_steps * len(self.v)))
+
     def word_scores(self, batch: Batch, memory: Tensor) -> Tensor:
         """The gate, or else each word's largest attention over the steps of `batch.target`."""
         if (gate := self._memory(batch, memory).word_scores) is not None:

@@ -3,6 +3,7 @@
 import contextlib
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
+from transformers.pytorch_utils import Conv1D
 
 from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
@@ -45,9 +47,14 @@ class Sequences:
 
 
 class Backbone(Network):
-    """Runs through transformers' own forward and cache. A long source is encoded window by window."""
+    """Runs through transformers' own forward and cache. A long source is encoded window by window.
+
+    Attributes:
+        logit_copies: How many numbers training holds for each target token and word of the vocabulary.
+    """
 
     scores_words = "probe"
+    logit_copies = 4
 
     def __init__(self, model: PreTrainedModel, codec: SubwordCodec) -> None:
         super().__init__()
@@ -102,6 +109,21 @@ class Backbone(Network):
             sequences.at_target(chosen).where(batch.target_mask, 0),
             lambda: sequences.at_target(log_probs),
         )
+
+    def training_size(self, source: int, target: int) -> int:
+        """A layer keeps about the inputs and outputs of its matrices, and a sixth more for norms and dropout."""
+        encoder, decoder = self._widths
+        return (source * encoder + target * decoder) * 7 // 6 + target * self.config.vocab_size * self.logit_copies
+
+    @cached_property
+    def _widths(self) -> tuple[int, int]:
+        """The inputs and outputs of all the matrices that a source token passes, and of those that a target's does."""
+        encoder = decoder = 0
+        for name, module in self.model.named_modules():
+            if isinstance(module, nn.Linear | Conv1D) and self.config.vocab_size not in module.weight.shape:
+                encoder += sum(module.weight.shape) * ("decoder." not in name)
+                decoder += sum(module.weight.shape) * ("decoder." in name)
+        return encoder, decoder or encoder
 
     def sequences(self, batch: Batch) -> Sequences:
         prefix = self.prefix(batch)

@@ -28,6 +28,8 @@ class CausalBackbone(Backbone):
     keys and values after the states, so that the probe and all requests share that one reading.
     """
 
+    logit_copies = 1
+
     def __init__(self, model: PreTrainedModel, codec: ChatCodec, aspects: Sequence[str]) -> None:
         super().__init__(model, codec)
         self.start, self.reads_request = codec.after[-1], False
@@ -40,8 +42,7 @@ class CausalBackbone(Backbone):
         states = self.model.base_model(sequences.tokens[:, :-1], use_cache=False).last_hidden_state
         source, target = states[:, : batch.source.size(1)], sequences.at_target(states)
         head, targets = self.model.get_output_embeddings(), Layout([len(r.target) for r in batch.rows], states.device)
-        bias = states.new_zeros(self.config.vocab_size) if head.bias is None else head.bias
-        chosen = target_log_probs(targets.pack(target), head.weight, bias, targets.pack(batch.target))
+        chosen = target_log_probs(targets.pack(target), head.weight, head.bias, targets.pack(batch.target))
         decoded = Decoded(_unit_scale(target), targets.pad(chosen), lambda: self.log_probs(target))
         return _unit_scale(source).where(batch.source_mask[..., None], 0), decoded
 

@@ -22,11 +22,13 @@ from aspectsum.models.salas.chat import ChatCodec, ChatFormat
 from aspectsum.models.salas.codec import RequestPlace, SequenceFormat, SubwordCodec
 from aspectsum.models.salas.export import export
 from aspectsum.models.salas.packing import Kernel
+from aspectsum.models.salas.t5 import T5Backbone
 from aspectsum.models.summarizer import Summarizer
 from aspectsum.networks.interface import Codec, Network
 
 # The window of a backbone with relative positions, whose attention still grows with the square of its length.
 _DEFAULT_WINDOW = 1024
+_PACKED = {"bart": BartBackbone, "t5": T5Backbone}
 
 
 class Salas(Summarizer):
@@ -67,7 +69,7 @@ class Salas(Summarizer):
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
             learning_rate: The backbone's peak learning rate.
             gradient_checkpointing: Compute each layer again in the backward pass: far less memory, a third more time.
-            attention: The kernel for BART's packed tokens in training. "varlen" has never run on a GPU.
+            attention: The kernel for BART's and T5's packed tokens in training. "varlen" has never run on a GPU.
             compile: Compile the backbone's layers for training. It has never run on a GPU.
         """
         super().__init__(max_target_tokens=max_target_tokens, view=view, learning_rate=learning_rate, **settings)
@@ -151,8 +153,8 @@ class Salas(Summarizer):
             network: Backbone = CausalBackbone(model, codec, aspects.names)
         else:
             codec = SubwordCodec(assets["tokenizer"], sequence_format, end, positions, self.max_source_tokens)
-            is_bart = model.get_decoder().config.model_type == "bart"
-            network = BartBackbone(model, codec, self.attention) if is_bart else Backbone(model, codec)
+            packed = _PACKED.get(model.get_decoder().config.model_type)
+            network = packed(model, codec, self.attention) if packed else Backbone(model, codec)
         network.require_positions(
             max_target_tokens=self.encoding["max_target_tokens"], max_tokens=self.decoding.max_tokens
         )

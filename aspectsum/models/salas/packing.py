@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.attention.varlen import varlen_attn
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
@@ -67,16 +67,33 @@ class Layout:
 
 @dataclass
 class Packing:
-    """What a layer's attention needs to know. In an encoder, `queries` and `source` are the same."""
+    """What the attention of a stack of layers needs to know. In an encoder, `queries` is `source`.
+
+    Attributes:
+        bias: (1, heads, longest, longest), T5's bias for relative positions, once its first layer has run.
+    """
 
     queries: Layout
     source: Layout
     kernel: Kernel
+    bias: Tensor | None = None
+
+
+@dataclass
+class _Problem:
+    """One attention, but for its queries, keys and values."""
+
+    queries: Layout
+    keys: Layout
+    causal: bool
+    dropout: float
+    scale: float | None
+    bias: Tensor | None
 
 
 @torch.compiler.disable  # the lengths would each get a compiled variant
 def attend(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
     """An attention function of transformers, for one row of packed tokens: each is (1, heads, tokens, head size).
 
@@ -85,34 +102,51 @@ def attend(
     packing: Packing | None = options.pop("packing", None)
     if packing is None:
         return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
-    causal = bool(module.is_causal)
+    queries, causal = packing.queries, bool(module.is_causal)
+    keys = queries if causal else packing.source
+    if getattr(module, "has_relative_attention_bias", False):  # only here has FSDP gathered this layer's weights
+        packing.bias = _relative_bias(module, max(queries.lengths), causal)
+    bias = packing.bias if keys is queries else None
     kernel = _KERNELS[packing.kernel if packing.kernel != "auto" else "sequences" if query.is_cpu else "padded"]
     query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # (tokens, heads, head size)
-    keys = packing.queries if causal else packing.source
-    return kernel(query, key, value, packing.queries, keys, causal, options["dropout"]), None
+    problem = _Problem(queries, keys, causal, options["dropout"], options["scaling"], bias)
+    return kernel(query, key, value, problem), None
 
 
-def _sequences(
-    query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float
-) -> Tensor:
+def _relative_bias(module: Any, length: int, causal: bool) -> Tensor:
+    """PyTorch's attention takes a bias or `is_causal`, so the bias hides the future too."""
+    bias = module.compute_bias(length, length).contiguous()
+    return bias + bias.new_full((length, length), -torch.inf).triu_(1) if causal else bias
+
+
+def _sequences(query: Tensor, key: Tensor, value: Tensor, problem: _Problem) -> Tensor:
     """One sequence at a time, which keeps a CPU busy."""
-    pieces = zip(query.split(queries.lengths), key.split(keys.lengths), value.split(keys.lengths), strict=True)
-    by_head = ([tensor.transpose(0, 1)[None] for tensor in piece] for piece in pieces)
-    contexts = (attention(query, key, value, dropout_p=p, is_causal=causal) for query, key, value in by_head)
-    return torch.cat([context[0].transpose(0, 1) for context in contexts])
+    lengths, contexts = problem.keys.lengths, []
+    for piece in zip(query.split(problem.queries.lengths), key.split(lengths), value.split(lengths), strict=True):
+        bias = None if problem.bias is None else problem.bias[..., : len(piece[0]), : len(piece[0])]
+        causal = problem.causal and bias is None
+        query, key, value = (tensor.transpose(0, 1)[None] for tensor in piece)
+        contexts.append(attention(query, key, value, bias, problem.dropout, causal, problem.scale)[0].transpose(0, 1))
+    return torch.cat(contexts)
 
 
-def _padded(query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float) -> Tensor:
+def _padded(query: Tensor, key: Tensor, value: Tensor, problem: _Problem) -> Tensor:
     """Padding for the attention alone, which is a small share of the work."""
+    queries, keys, bias = problem.queries, problem.keys, problem.bias
     query, key, value = (tensor.transpose(1, 2) for tensor in (queries.pad(query), keys.pad(key), keys.pad(value)))
-    mask = None if causal else keys.mask[:, None, None]
-    return queries.pack(scaled_dot_product_attention(query, key, value, mask, p, causal).transpose(1, 2))
+    mask = bias if problem.causal else keys.mask[:, None, None]
+    if bias is not None and not problem.causal:
+        mask = bias.where(keys.mask[:, None, None], -torch.inf)
+    causal = problem.causal and bias is None
+    context = scaled_dot_product_attention(query, key, value, mask, problem.dropout, causal, scale=problem.scale)
+    return queries.pack(context.transpose(1, 2))
 
 
-def _varlen(query: Tensor, key: Tensor, value: Tensor, queries: Layout, keys: Layout, causal: bool, p: float) -> Tensor:
-    """PyTorch's flash kernel for a GPU in half precision. It has no dropout."""
+def _varlen(query: Tensor, key: Tensor, value: Tensor, problem: _Problem) -> Tensor:
+    """PyTorch's flash kernel for a GPU in half precision. It has no dropout and no bias, so it serves BART alone."""
+    queries, keys = problem.queries, problem.keys
     sizes = queries.bounds, keys.bounds, max(queries.lengths), max(keys.lengths)
-    context = varlen_attn(query, key, value, *sizes, window_size=(-1, 0 if causal else -1))
+    context = varlen_attn(query, key, value, *sizes, window_size=(-1, 0 if problem.causal else -1))
     assert isinstance(context, Tensor)
     return context
 
