@@ -56,7 +56,12 @@ def _trainer(**settings):
 def train(backbone, batch_size, accumulation=1, activation_gb=None):
     """The weights, the rows of each epoch, and what validation found. Some probes get no gradient."""
     torch.manual_seed(0)
-    settings = {"losses": {"consistency": 0}, "learning_rate": 0.05, "optimizer": "adagrad", "activation_gb": activation_gb}
+    settings = {
+        "losses": {"consistency": 0},
+        "learning_rate": 0.05,
+        "optimizer": "adagrad",
+        "activation_gb": activation_gb,
+    }
     model = (
         Salas(backbone, **settings) if backbone else PointerGenerator([DecoderAttention()], **settings | {"losses": {}})
     )

@@ -25,20 +25,20 @@ def test_a_step_is_the_same_however_it_is_divided(family, bart):
     backbone = bart if family == "salas" else None
     [(weights, epochs, likelihood)] = launch(1, train, backbone, 6)
     assert epochs[0] != epochs[1]
-    for count, batch_size, accumulation in ((2, 3, 1), (3, 1, 2)):
-        results = launch(count, train, backbone, batch_size, accumulation)
+    for count, batch_size, accumulation, activation_gb in ((2, 3, 1, 0), (3, 1, 2, None)):
+        results = launch(count, train, backbone, batch_size, accumulation, activation_gb)
         for epoch, wanted in enumerate(epochs):
             assert sorted(key for _, seen, _ in results for key in seen[epoch]) == sorted(wanted)
-        for own_weights, _, own_likelihood in results:
-            assert_same_weights(own_weights, weights)
-            assert own_likelihood == pytest.approx(likelihood, rel=1e-4)
+        for divided_weights, _, divided_likelihood in results:
+            assert_same_weights(divided_weights, weights)
+            assert divided_likelihood == pytest.approx(likelihood, rel=1e-4)
 
 
 def test_seven_examples_score_the_same_on_one_two_and_three_processes(saved):
     [(scores, summaries, predictions)] = launch(1, evaluate, saved)
     assert (scores["test/own_plan/count"], len(predictions[0])) == (7, 7)
-    for own_scores, *written in (*launch(2, evaluate, saved), *launch(3, evaluate, saved)):
-        assert own_scores == pytest.approx(scores, rel=1e-4)
+    for shared_scores, *written in (*launch(2, evaluate, saved), *launch(3, evaluate, saved)):
+        assert shared_scores == pytest.approx(scores, rel=1e-4)
         assert written == [summaries, predictions]
 
 
