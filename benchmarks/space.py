@@ -7,21 +7,15 @@ DATA holds space/dev.jsonl and space/test.jsonl. The summaries are JSON Lines wi
 """
 
 import argparse
-import functools
 import json
 import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
-
 from aspectsum import Example, Part, Summary, read_examples
-from aspectsum.data.example import by_aspect, join
-from aspectsum.metrics.rouge import score_text, words
+from aspectsum.metrics.classifiers import aspect_accuracy
+from aspectsum.metrics.controls import cases_of, control_values, mean_scores
+from aspectsum.metrics.rouge import NAMES, RougeTotals
 
 ASPECTS = ["building", "cleanliness", "food", "location", "rooms", "service"]
 
@@ -40,43 +34,23 @@ def space_scores(
     - `specific` is that ROUGE-1, minus the same against the other hotels' references.
     - `aspect_accuracy` is the share of the parts to which TF-IDF and a linear SVM, fitted on the references of
       `development`, give their own aspect. An absent part counts as wrong.
+    - The fixed text is chosen from the references of `development`.
+
+    `aspectsum test` differs in the last two, for which it uses the other examples of the split that it scores.
     """
-    references = [{part.aspect: (part.text, *part.alternatives) for part in example.summary} for example in examples]
-    written = [{aspect: join(parts) for aspect, parts in by_aspect(summary.parts).items()} for summary in summaries]
-    cases = [
-        (hotel, aspect, texts.get(aspect, ""))
-        for hotel, (texts, wanted) in enumerate(zip(written, references, strict=True))
-        for aspect in wanted
-    ]
-    rouge = np.mean([score_text(text, references[hotel][aspect], "mean") for hotel, aspect, text in cases], axis=0)
-    against_others = [
-        np.mean([_rouge1(text, each) for n, other in enumerate(references) if n != hotel for each in other[aspect]])
-        for hotel, aspect, text in cases
-    ]
-    labelled = [(text, p.aspect) for e in development for p in e.summary for text in (p.text, *p.alternatives)]
-    classifier = make_pipeline(TfidfVectorizer(), LinearSVC(random_state=0)).fit(*zip(*labelled, strict=True))
-    guesses = classifier.predict([text for *_, text in cases])
-    is_right = [bool(text) and guess == aspect for (_, aspect, text), guess in zip(cases, guesses, strict=True)]
+    cases = cases_of(summaries, [example.replace(aspects=example.plan) for example in examples])
+    rouge = RougeTotals("mean")
+    for case in cases:
+        rouge.add(case.written, case.reference)
+    accuracy = aspect_accuracy(cases, [example.summary for example in development])
+    scores = rouge.means() | mean_scores(control_values(cases, "mean", development) | accuracy)
+    words = sum(len(part.text.split()) for case in cases for part in case.written) / scores["per_aspect/count"]
     return {
-        "rouge1": float(rouge[0]),
-        "rouge2": float(rouge[1]),
-        "rougeL": float(rouge[2]),
-        "rougeLsum": float(rouge[3]),
-        "specific": float(rouge[0] - np.mean(against_others)),
-        "aspect_accuracy": float(np.mean(is_right)),
-        "words": float(np.mean([len(text.split()) for *_, text in cases])),
+        **{name: scores[f"per_aspect/{name}"] for name in (*NAMES, "specific")},
+        "aspect_accuracy": scores["aspect_accuracy"],
+        "words": words,
+        **{f"fixed_text_{name}": scores[f"fixed_text/per_aspect/{name}"] for name in NAMES[:3]},
     }
-
-
-def _rouge1(text: str, reference: str) -> float:
-    """The same as `score_text` gives for English, without the cost of the other scores."""
-    first, second = _word_counts(text), _word_counts(reference)
-    return 200 * (first & second).total() / max(1, first.total() + second.total())
-
-
-@functools.cache
-def _word_counts(text: str) -> Counter[str]:
-    return Counter(words(text, unicode=False))
 
 
 def show(scores: dict[str, float]) -> str:

@@ -15,7 +15,7 @@ from aspectsum.specs import to_spec
 from aspectsum.storage.formats import with_current_class_paths
 
 _BY_NAME = re.compile(r"--model\.(?:init_args\.)?(losses|metrics)((?:\.[^.]+)*)")
-_SHORT_FORMS = {"--references": "--model.metrics.rouge.references"}
+_SHORT_FORMS = {"--references": "--model.metrics.rouge.references", "--plan": "--model.scored_plans"}
 
 
 def rewrite(arguments: Sequence[str], stored: dict[str, Any] | None) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from aspectsum.cli.score import score_table
+from aspectsum.cli.score_table import score_table
 from aspectsum.cli.settings import Cli
 from aspectsum.data.datamodule import Split
 from aspectsum.data.tables.writing import replacing, write_records

@@ -132,8 +132,9 @@ class Cli(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         _add_model_options(parser)
         parser.add_argument("--device", type=str | None, help="cpu, cuda, cuda:1 or mps; by default a GPU, if any")
-        if self.command in ("test", "validate"):  # `rewrite` takes it, and this is for --help
+        if self.command in ("test", "validate"):  # `rewrite` takes them, and this is for --help
             parser.add_argument("--references", choices=["best", "mean"], help="how ROUGE takes several references")
+            parser.add_argument("--plan", choices=["both", "given", "own"], help="which plans to write and score")
         if self.command == "fit":
             parser.add_argument("--monitor", default=LIKELIHOOD, help="the logged value that picks the best model")
             parser.add_argument("--mode", choices=["min", "max"], help="which way another --monitor is better")

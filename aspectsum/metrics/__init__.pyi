@@ -6,6 +6,8 @@ from .detection import Detection as Detection
 from .highlights import Highlights as Highlights
 from .segmentation import Segmentation as Segmentation
 from .structure import Structure as Structure
+from .summaries import AspectAccuracy as AspectAccuracy
+from .summaries import Controls as Controls
 from .summaries import Focus as Focus
 from .summaries import Length as Length
 from .summaries import Rouge as Rouge

@@ -9,7 +9,7 @@ A model's score says that it has read its input only as far as it passes two con
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ _LEAST_COMPARISONS = 600
 
 
 class Case(NamedTuple):
-    """A summary and what it is scored against, with each aspect under the key that all its spellings share.
+    """A summary and what it is scored against, both `keyed`.
 
     Attributes:
         request: Empty if the model chose its own plan.
@@ -50,7 +50,7 @@ class Case(NamedTuple):
     ) -> "Case":
         """Without documents, the reference tells one input from another."""
         source = hashlib.sha256("\n".join(documents or [join(reference)]).encode(errors="replace")).digest()
-        return cls(_keyed(written), _keyed(reference), tuple(map(name_key, request or ())), source)
+        return cls(keyed(written), keyed(reference), tuple(map(name_key, request or ())), source)
 
 
 def cases_of(summaries: Sequence[Summary], examples: Sequence[Example]) -> list[Case]:
@@ -58,7 +58,8 @@ def cases_of(summaries: Sequence[Summary], examples: Sequence[Example]) -> list[
     return [Case.of(s.parts, e.summary, e.aspects, e.documents) for s, e in zip(summaries, examples, strict=True)]
 
 
-def _keyed(parts: Sequence[Part]) -> list[Part]:
+def keyed(parts: Sequence[Part]) -> list[Part]:
+    """The texts alone, with each aspect under the key that all its spellings share."""
     return [Part(part.aspect and name_key(part.aspect), part.text, part.alternatives) for part in parts]
 
 
@@ -93,8 +94,8 @@ def control_values(
     return specific | {row + name: values[row + name] for row in rows for name in (*_NAMES, "gain")}
 
 
-def control_scores(values: Values) -> dict[str, float]:
-    """The means of `control_values`, and beside each gain its `margin`: half of its 95% interval."""
+def mean_scores(values: Values) -> dict[str, float]:
+    """The mean of each score, and beside each gain its `margin`: half of its 95% interval."""
     scores = {}
     for name, sample in zip(values, map(Sample.of, values.values()), strict=True):
         scores[name] = sample.mean
@@ -209,7 +210,7 @@ def compare_with_controls(
         given_plan: Whether each summary was written for its reference's plan, or else with no request.
     """
     cases = cases_of(summaries, [example.replace(aspects=example.plan if given_plan else None) for example in examples])
-    scores = control_scores(control_values(cases, references, training))
+    scores = mean_scores(control_values(cases, references, training))
     rouge = RougeTotals(references, names=["rouge1"])
     for case in cases:
         rouge.add(case.written, case.reference)
@@ -221,7 +222,7 @@ def compare_with_controls(
     return ControlComparison(model, fixed, wrong, per_aspect, _warning(model, fixed, wrong, verdicts, len(cases)))
 
 
-def verdict(scores: dict[str, float], row: str) -> str:
+def verdict(scores: Mapping[str, float], row: str) -> str:
     """How the model compares with the control whose scores start with `row`."""
     gain = round(scores[f"{row}gain"], 6)  # the same texts in another order may differ in the last digit
     if gain <= 0:

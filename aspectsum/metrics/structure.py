@@ -1,8 +1,6 @@
 """Whether a summary takes up the aspects in the reference's order, as an independent classifier sees it."""
 
-import functools
 import itertools
-import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,13 +9,10 @@ from torch import Tensor
 
 from aspectsum.data.example import Example, Part, Summary, join
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.metrics.classifiers import Pairs, cross_fitted, fit_classifier
 from aspectsum.text.sentences import sentences
 from aspectsum.text.words import split_words
 
-# Each sentence of a reference, with its aspect.
-Labelled = tuple[tuple[str, str], ...]
-
-_FOLDS = 5
 _LEAST_REFERENCES = 20
 _MOST_SENTENCES = 10_000  # that one classifier learns from
 
@@ -59,7 +54,7 @@ def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) 
         for parts in references
     ]
     scores = {}
-    for fold, classifier in _judges(frozenset(labelled)):
+    for fold, classifier in cross_fitted(frozenset(labelled), _fit, _LEAST_REFERENCES):
         written = {index: sentences(texts[index]) for index, reference in enumerate(labelled) if reference in fold}
         flat = list(itertools.chain(*written.values()))
         labels = iter(classifier.predict(flat) if flat else ())
@@ -69,23 +64,5 @@ def score_structure(texts: Sequence[str], references: Sequence[Sequence[Part]]) 
     return [scores[index] for index in sorted(scores)]
 
 
-@functools.lru_cache(maxsize=1)  # each plan is scored against the same references
-def _judges(references: frozenset[Labelled]) -> list[tuple[set[Labelled], Any]]:
-    """Folds of the references, each with a classifier that has learned from the other folds."""
-    if len(references) < _LEAST_REFERENCES or len({aspect for pairs in references for _, aspect in pairs}) < 2:
-        return []
-    shuffled = random.Random(0).sample(sorted(references), len(references))
-    folds = [set(shuffled[start::_FOLDS]) for start in range(_FOLDS)]
-    return [(fold, _fit([pair for pairs in shuffled if pairs not in fold for pair in pairs])) for fold in folds]
-
-
-def _fit(pairs: list[tuple[str, str]]) -> Any:
-    from sklearn.dummy import DummyClassifier
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.svm import LinearSVC
-
-    texts, aspects = zip(*pairs[:_MOST_SENTENCES], strict=True)
-    features = TfidfVectorizer(tokenizer=split_words, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True)
-    classifier = LinearSVC(dual=False, random_state=0) if len(set(aspects)) > 1 else DummyClassifier()
-    return make_pipeline(features, classifier).fit(texts, aspects)
+def _fit(pairs: Pairs) -> Any:
+    return fit_classifier(pairs[:_MOST_SENTENCES], tokenizer=split_words, ngram_range=(1, 2), sublinear_tf=True)

@@ -1,14 +1,19 @@
 """The metrics of written summaries."""
 
 import itertools
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from aspectsum.data.example import Example, Part, Summary, by_aspect, join
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.metrics.classifiers import aspect_accuracy
+from aspectsum.metrics.controls import Case, cases_of, control_values, mean_scores
 from aspectsum.metrics.rouge import NAMES, References, RougeTotals, words
+from aspectsum.metrics.statistics import Values
 from aspectsum.text.words import count_words
 
 
@@ -45,6 +50,56 @@ class Rouge(SummaryMetric):
         return {name: torch.tensor(value, dtype=torch.float64) for name, value in totals.means().items()}
 
 
+def references_of(metrics: Mapping[str, SummaryMetric]) -> References:
+    """How a model's ROUGE takes alternative references. The other scores that use ROUGE follow it."""
+    return rouge.references if isinstance(rouge := metrics.get("rouge"), Rouge) else "best"
+
+
+class WholeSplitMetric(SummaryMetric):
+    """A metric that needs the other examples to score each one. An example's `aspects` is its summary's request."""
+
+    cases: list[Case]
+
+    def __init__(self) -> None:
+        super().__init__(sync_on_compute=False)
+        self.add_state("cases", [], dist_reduce_fx=None)
+
+    @abstractmethod
+    def values(self, cases: Sequence[Case]) -> Values: ...
+
+    def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
+        self.cases += cases_of(summaries, examples)
+
+    def compute(self) -> dict[str, Tensor]:
+        scores = mean_scores(self.values(self.cases))
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in scores.items()}
+
+
+class Controls(WholeSplitMetric):
+    """The ROUGE of a fixed text and of the model on the wrong input, and the model's gain in ROUGE-1 over each.
+
+    The gain over the wrong input is `specific`. It takes two examples with different documents.
+    """
+
+    references: References = "best"
+
+    def follow(self, metrics: Mapping[str, SummaryMetric]) -> None:
+        self.references = references_of(metrics)
+
+    def values(self, cases: Sequence[Case]) -> Values:
+        return control_values(cases, self.references)
+
+
+class AspectAccuracy(WholeSplitMetric):
+    """The share of the aspects whose text a classifier gives that aspect. A requested one with no text is a miss.
+
+    The classifier learns from the other examples' references. It takes 10 distinct labelled ones and two aspects.
+    """
+
+    def values(self, cases: Sequence[Case]) -> Values:
+        return aspect_accuracy(cases)
+
+
 class Length(SummaryMetric):
     """The mean number of words written, and in the references. ROUGE depends on how near the two are."""
 
@@ -66,26 +121,37 @@ class Length(SummaryMetric):
 class Support(SummaryMetric):
     """The mean `support` of the parts that a checker judged, and the share of all parts that are `quoted`.
 
-    A quotation is always supported, so the first is never given without the second.
+    A quotation is always supported, so the first is never given without the second. `replaced` is the share of the
+    parts that took the place of a text that failed the check, if any did.
     """
 
     sums: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.add_sum("sums", 4)
+        self.add_sum("sums", 5)
 
     def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
         parts = [part for summary in summaries for part in summary.parts]
         supports = [part.support for part in parts if part.support is not None]
-        self.sums += self.sums.new_tensor(
-            [sum(supports), len(supports), sum(p.is_quotation for p in parts), len(parts)]
-        )
+        quoted, replaced = sum(part.is_quotation for part in parts), sum(part.replaces is not None for part in parts)
+        self.sums += self.sums.new_tensor([sum(supports), len(supports), quoted, replaced, len(parts)])
 
     def compute(self) -> dict[str, Tensor]:
-        support, judged, quoted, parts = self.sums
+        support, judged, quoted, replaced, parts = self.sums
         scores = {"support": support / judged} if judged else {}
-        return scores | {"quoted": quoted / parts} if judged or quoted else {}
+        scores |= {"quoted": quoted / parts} if judged or quoted else {}
+        return scores | {"replaced": replaced / parts} if replaced else scores
+
+
+def has_replacements(summaries: Sequence[Summary]) -> bool:
+    return any(part.replaces is not None for summary in summaries for part in summary.parts)
+
+
+def unchecked(summary: Summary) -> Summary:
+    """What the writer first wrote."""
+    parts = [part if part.replaces is None else Part(part.aspect, part.replaces) for part in summary.parts]
+    return replace(summary, parts=parts)
 
 
 class Focus(SummaryMetric):

@@ -4,6 +4,7 @@ import copy
 import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 import torch
 from pytorch_lightning import Trainer
@@ -15,7 +16,16 @@ from aspectsum.metrics.base import SummaryMetric
 from aspectsum.metrics.detection import Absence, Detection
 from aspectsum.metrics.segmentation import Segmentation
 from aspectsum.metrics.structure import Structure
-from aspectsum.metrics.summaries import Focus, Length, Rouge, Support
+from aspectsum.metrics.summaries import (
+    AspectAccuracy,
+    Controls,
+    Focus,
+    Length,
+    Rouge,
+    Support,
+    has_replacements,
+    unchecked,
+)
 from aspectsum.networks.calibration import constant_prediction
 from aspectsum.networks.example_encoder import Omitted, aspect_labels
 from aspectsum.pipeline.pipeline import Pipeline
@@ -26,12 +36,16 @@ from aspectsum.training.processes import gather, share_out
 
 log = logging.getLogger(__name__)
 
+ScoredPlans = Literal["both", "given", "own"]
+
 
 def merge_metrics(changes: Mapping[str, SummaryMetric | None]) -> dict[str, SummaryMetric]:
     """The default metrics, with `changes` added, replacing or, where None, removed by name."""
     defaults: dict[str, SummaryMetric] = {
         "rouge": Rouge(),
         "length": Length(),
+        "controls": Controls(),
+        "aspect_accuracy": AspectAccuracy(),
         "structure": Structure(),
         "focus": Focus(),
         "support": Support(),
@@ -59,6 +73,7 @@ class Evaluation:
 
     Args:
         prior: Each aspect's share of the training examples, if the model was trained.
+        plans: Which of the two to write. An example that cannot be given a plan gets the model's own in any case.
 
     Attributes:
         summaries: What the model wrote for each plan, in input order.
@@ -71,19 +86,23 @@ class Evaluation:
         omitted: Omitted,
         prior: torch.Tensor | None,
         trainer: Trainer | None,
+        plans: ScoredPlans = "both",
     ) -> None:
-        self.metrics, self.omitted, self.prior, self.trainer = metrics, omitted, prior, trainer
+        self.metrics, self.omitted, self.prior, self.trainer, self.plans = metrics, omitted, prior, trainer, plans
         self.summaries: dict[str, list[Summary]] = {}
         self.cuts: list[int] = []
         self._rows: dict[str, Sequence[Metric]] = {}
+        self._unchecked: dict[str, Sequence[Metric]] = {}
 
     def update(self, pipeline: Pipeline, given: Sequence[Example]) -> None:
         examples = list(map(pipeline.aspects.respell, given))
         labelled = [example for example in examples if example.plan]
         if pipeline.writer:
-            if labelled and not pipeline.request_refusal:
+            gives_plans = self.plans != "own" and not pipeline.request_refusal
+            if gives_plans and labelled:
                 self._score("given_plan", pipeline, [example.replace(aspects=example.plan) for example in labelled])
-            self._score("own_plan", pipeline, [example.replace(aspects=None) for example in examples])
+            if rest := [e for e in examples if not (self.plans == "given" and gives_plans and e.plan)]:
+                self._score("own_plan", pipeline, [example.replace(aspects=None) for example in rest])
         scorer = pipeline.scorer
         if labelled and scorer and scorer.name:
             self._score_detection(pipeline, scorer.name, labelled)
@@ -94,18 +113,18 @@ class Evaluation:
 
     def scores(self) -> dict[str, float]:
         """By names such as "own_plan/rouge1", "own_plan/battery/rouge1" and "detection/probe/micro_f1"."""
-        return {
-            f"{row}/{name}": float(value)
-            for row, metrics in self._rows.items()
-            for metric in metrics
-            for name, value in metric.compute().items()
-        }
+        scores = {}
+        for row, metrics in self._rows.items():
+            scores |= {f"{row}/{name}": value for name, value in _computed(metrics).items()}
+            for name, value in _computed(self._unchecked.get(row, ())).items():
+                if name.rpartition("/")[0] in ("", "per_aspect"):
+                    scores[f"{row}/unchecked/{name}"] = value
+        return scores
 
     def _update(self, row: str, make_metrics: Callable[[], Sequence[Metric]], *values: object) -> None:
         if row not in self._rows:
             self._rows[row] = make_metrics()
         for metric in self._rows[row]:
-            metric.distributed_available_fn = lambda: False
             metric.update(*values)
 
     def _score(self, plan: str, pipeline: Pipeline, examples: Sequence[Example]) -> None:
@@ -120,7 +139,13 @@ class Evaluation:
         if error := next((summary.error for summary in summaries if summary.error), None):
             raise InputError(f"An input has no summary, so the scores would be wrong. {error}")
         self.summaries.setdefault(plan, []).extend(summaries)
+        if plan not in self._unchecked and has_replacements(summaries):
+            # Until now the two rows were the same, so the second starts as a copy of the first.
+            so_far = self._rows.get(plan) or make_metrics()
+            self._unchecked[plan] = copy.deepcopy([m for m in so_far if isinstance(m, Rouge | Length | Focus)])
         self._update(plan, make_metrics, summaries, examples)
+        for metric in self._unchecked.get(plan, ()):
+            metric.update(list(map(unchecked, summaries)), examples)
 
     def _score_detection(self, pipeline: Pipeline, name: str, examples: Sequence[Example]) -> None:
         aspects = pipeline.aspects.names
@@ -154,6 +179,12 @@ class Evaluation:
                 columns: tuple[list, ...] = text.sentence_labels(among), words, gold
                 scored = (list(itertools.compress(column, gold)) for column in columns)
                 self._update(f"segmentation/{name}", lambda: [Segmentation()], *scored)
+
+
+def _computed(metrics: Sequence[Metric]) -> dict[str, float]:
+    for metric in metrics:
+        metric.distributed_available_fn = lambda: False  # each process has seen every example
+    return {name: float(value) for metric in metrics for name, value in metric.compute().items()}
 
 
 def _gold(example: Example) -> list[Part]:

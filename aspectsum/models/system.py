@@ -18,7 +18,7 @@ from aspectsum.devices import plain_precision
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.helpers import helpers_of
 from aspectsum.metrics.base import SummaryMetric
-from aspectsum.models.evaluation import Evaluation, merge_metrics, warn_of_cuts
+from aspectsum.models.evaluation import Evaluation, ScoredPlans, merge_metrics, warn_of_cuts
 from aspectsum.networks.example_encoder import Omitted
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.checkers.entailment import EntailmentChecker
@@ -56,6 +56,7 @@ class System(Configurable, LightningModule, ABC):
         self,
         *,
         metrics: dict[str, SummaryMetric | None] | None = None,
+        scored_plans: ScoredPlans = "both",
         omitted_aspects: Omitted = "absent",
         extraction: Extraction | None = None,
         scorer: Scorer | None = None,
@@ -66,6 +67,7 @@ class System(Configurable, LightningModule, ABC):
         """
         Args:
             metrics: Merged by name into the defaults: a SummaryMetric, or None to remove one.
+            scored_plans: Whether `test` and `validate` summarize with the plan given, with the model's own, or both.
             omitted_aspects: What it means that a summary has no part for an aspect.
             extraction: Summarize with source sentences, as `extract` does, instead of writing.
             scorer: Tells how much each sentence is about each aspect, in place of the model's own.
@@ -75,7 +77,8 @@ class System(Configurable, LightningModule, ABC):
         """
         super().__init__()
         require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
-        self.metrics = merge_metrics(metrics or {})
+        require_one_of(get_args(ScoredPlans), scored_plans=scored_plans)
+        self.metrics, self.scored_plans = merge_metrics(metrics or {}), scored_plans
         self.omitted_aspects = omitted_aspects
         self.extraction = Extraction(**extraction) if isinstance(extraction, Mapping) else extraction
         self.scorer, self.selector, self.writer = scorer, selector, writer
@@ -318,7 +321,7 @@ class System(Configurable, LightningModule, ABC):
             return share_out(self.summarize_many, examples, self.trainer)
 
     def _new_evaluation(self) -> Evaluation:
-        return Evaluation(self.metrics, self.omitted_aspects, self.aspect_prior(), self._trainer)
+        return Evaluation(self.metrics, self.omitted_aspects, self.aspect_prior(), self._trainer, self.scored_plans)
 
     def _log_scores(self, split: str) -> None:
         warn_of_cuts(self.evaluation.cuts)

@@ -14,6 +14,15 @@ from aspectsum.metrics.rouge import ROUGE_HEADINGS
 from aspectsum.study.settings import Settings
 
 _DEFAULT_COLUMNS = {heading: score for score, heading in ROUGE_HEADINGS.items()} | {"Words": "words"}
+# A table with the default columns also has those of these that any of its rows has.
+_OPTIONAL_COLUMNS = {
+    "Fixed text's ROUGE-1": "fixed_text/rouge1",
+    "Specific": "specific",
+    "Aspect accuracy": "aspect_accuracy",
+    "Support": "support",
+    "Quoted": "quoted",
+    "Unchecked ROUGE-1": "unchecked/rouge1",
+}
 
 
 @dataclass
@@ -53,6 +62,7 @@ class Column:
     heading: str
     scores: list[str]
     evaluation: str | None
+    is_optional: bool = False
 
 
 @dataclass
@@ -166,6 +176,8 @@ def _table(name: str, entry: Any, study: Study, default_baseline: Any) -> Compar
         column = _mapping(item if isinstance(item, dict) else {"score": item}, "score evaluation")
         evaluation_name = str(column["evaluation"]) if "evaluation" in column else None
         columns.append(Column(str(heading), _texts(column.get("score", heading)), evaluation_name))
+    if not table.get("columns"):
+        columns += [Column(heading, [score], None, is_optional=True) for heading, score in _OPTIONAL_COLUMNS.items()]
     for each in (*(line.evaluation for line in lines), *(column.evaluation for column in columns)):
         require_one_of(study.evaluations, evaluation=each or evaluation)
 

@@ -1,5 +1,6 @@
 """The metric that a study adds to `test`, to learn each example's scores."""
 
+import copy
 import hashlib
 import json
 from collections import defaultdict
@@ -12,9 +13,11 @@ from aspectsum.data.example import Example, Summary
 from aspectsum.data.tables.readers import write_examples
 from aspectsum.data.tables.writing import replacing
 from aspectsum.metrics.base import SummaryMetric
+from aspectsum.metrics.controls import cases_of
 from aspectsum.metrics.rouge import References, RougeTotals
+from aspectsum.metrics.statistics import Values
 from aspectsum.metrics.structure import score_structure
-from aspectsum.metrics.summaries import Rouge
+from aspectsum.metrics.summaries import WholeSplitMetric, has_replacements, references_of, unchecked
 from aspectsum.text.words import count_words
 
 
@@ -31,13 +34,16 @@ class Recorder(SummaryMetric):
         self.summaries: list[Summary] = []
         self.examples: list[Example] = []
         self.references: References = "best"
+        self.whole_split_metrics: list[WholeSplitMetric] = []
 
     def setup(self, aspects: list[str]) -> None:
         self.aspects = aspects
 
     def follow(self, metrics: Mapping[str, SummaryMetric]) -> None:
-        if isinstance(rouge := metrics.get("rouge"), Rouge):
-            self.references = rouge.references
+        self.references = references_of(metrics)
+        self.whole_split_metrics = [copy.deepcopy(m) for m in metrics.values() if isinstance(m, WholeSplitMetric)]
+        for metric in self.whole_split_metrics:
+            metric.follow(metrics)
 
     def update(self, summaries: Sequence[Summary], examples: Sequence[Example]) -> None:
         self.summaries += summaries
@@ -57,16 +63,21 @@ class Recorder(SummaryMetric):
             json.dump(record | {"values": self._values()}, file)
         return {}
 
-    def _values(self) -> dict[str, list[list[float]]]:
-        """For each score and example, the values that go into the score's mean."""
-        values: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in self.examples])
+    def _values(self) -> Values:
+        values: Values = defaultdict(lambda: [[] for _ in self.examples])
         rouge = RougeTotals(self.references, self.aspects)
-        for index, (summary, example) in enumerate(zip(self.summaries, self.examples, strict=True)):
-            values["words"][index].append(count_words(summary.text))
-            for name, scores in rouge.add(summary.parts, example.summary).items():
-                values[name][index] = scores
+        rows = {"": self.summaries}
+        if has_replacements(self.summaries):
+            rows["unchecked/"] = list(map(unchecked, self.summaries))
+        for row, summaries in rows.items():
+            for index, (summary, example) in enumerate(zip(summaries, self.examples, strict=True)):
+                values[f"{row}words"][index].append(count_words(summary.text))
+                for name, scores in rouge.add(summary.parts, example.summary).items():
+                    values[row + name][index] = scores
         labelled = [index for index, example in enumerate(self.examples) if example.plan]
         texts, references = [self.summaries[i].text for i in labelled], [self.examples[i].summary for i in labelled]
         for index, score in zip(labelled, score_structure(texts, references), strict=False):
             values["structure"][index].append(score)
+        for metric in self.whole_split_metrics:
+            values |= metric.values(cases_of(self.summaries, self.examples))
         return values

@@ -13,7 +13,7 @@ from aspectsum.data.example import Example, Part, by_aspect, join, parse_parts, 
 from aspectsum.data.tables.files import read_records
 from aspectsum.data.tables.writing import replacing
 from aspectsum.metrics.rouge import NAMES, References, score_text
-from aspectsum.metrics.statistics import Sample
+from aspectsum.metrics.statistics import Sample, Values
 
 
 class Result:
@@ -48,7 +48,7 @@ class Result:
         plan, _, name = score.partition("/")
         if (values := self.recorded.get(plan, {}).get("values", {}).get(name)) is None:
             return None
-        sample = Sample(np.array([list(map(sum, values))], dtype=float), np.array(list(map(len, values))))
+        sample = Sample.of(values)
         agrees = math.isclose(sample.mean, self.scores[score], abs_tol=1e-6)
         return (self.recorded[plan]["examples"], sample) if agrees else None
 
@@ -69,7 +69,7 @@ def under_every_aspect(examples: Sequence[Example], aspects: Sequence[str]) -> I
 
 def best_aspect(
     predictions: Sequence[Sequence[Part]], examples: Sequence[Example], several: References = "best"
-) -> dict[str, list[list[float]]]:
+) -> Values:
     """For each example, the ROUGE of the aspect with the best ROUGE-1 (Frermann and Klementiev, section 5.3)."""
     best = []
     for parts, example in zip(predictions, examples, strict=True):

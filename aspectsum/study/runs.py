@@ -154,14 +154,16 @@ class Runs:
         write_json(folder / _RECORD, {"command": words, "inputs": inputs, "finished": True})
 
     def _score_best_aspect(self, run: _Run, evaluation: Scoring, folder: Path) -> None:
-        recorded = Result(folder).recorded["own_plan"]
+        plans = Result(folder).recorded
+        recorded = plans.get("own_plan") or plans["given_plan"]
         examples, every = read_examples(self.examples_folder / recorded["examples"]), folder / "every_aspect"
         if recorded["aspects"]:
             log.info(f"\n{run}: writing every aspect. The scores that this prints are not used.")
             path = every / "examples.jsonl"
             write_examples(path, under_every_aspect(examples, recorded["aspects"]))
             data = [f"--data.{evaluation.split}={path}", "--data.test_sample=null"]
-            process.execute([*_evaluation_words(run, evaluation, every), *data])
+            only_given = ["--plan=given"] if run.row.settings.takes("model.scored_plans") else []
+            process.execute([*_evaluation_words(run, evaluation, every), *data, *only_given])
             path.unlink()
         _, predictions = Result(every if recorded["aspects"] else folder).predictions()
         values = best_aspect(predictions, examples, recorded.get("references", "best"))

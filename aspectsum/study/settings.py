@@ -16,7 +16,9 @@ from aspectsum.errors import InputError
 
 # A saved model keeps `model` and `data`, but not these.
 _MACHINE = re.compile(r"device|trainer\.(accelerator|devices|enable_progress_bar)")
-_FOR_EVALUATION = re.compile(r"trust|device|references|(data|model(\.init_args)?\.(decoding|metrics))(\..*)?")
+_FOR_EVALUATION = re.compile(
+    r"trust|device|references|plan|(data|model(\.init_args)?\.(decoding|metrics|scored_plans))(\..*)?"
+)
 _DECODING = re.compile(r"model(\.init_args)?\.decoding\b")
 _MAY_BE_A_PATH = re.compile(r"data(\..*)?|model(\.backbone)?|ckpt_path")
 _CLASS_PATH = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)\.\w+")

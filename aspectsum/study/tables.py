@@ -3,7 +3,7 @@
 import difflib
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from aspectsum.data.tables.writing import replacing
@@ -35,7 +35,7 @@ _Grid = list[list[_Score | None]]
 def write_tables(runs: Runs) -> None:
     """Each table as Markdown, as CSV and, if it has a plot, as a picture; and a list of the runs."""
     study = runs.study
-    for table in study.tables:
+    for table in (_without_empty_columns(runs, table) for table in study.tables):
         grid = _grid(runs, table)
         path = study.output / "tables" / f"{table.name}.md"
         text = _markdown(runs, table, grid)
@@ -53,6 +53,12 @@ def write_tables(runs: Runs) -> None:
             listed.append([row.name, seed, runs.seconds(row, seed), *names, str(runs.folder(row, seed))])
     write_csv(study.output / "runs.csv", listed)
     print(f"\nTables: {study.output / 'tables'}")
+
+
+def _without_empty_columns(runs: Runs, table: Comparison) -> Comparison:
+    """A column that the study's file asks for stays, even if it is blank."""
+    columns = [c for c in table.columns if not c.is_optional or any(_score(runs, line, c) for line in table.lines)]
+    return replace(table, columns=columns)
 
 
 def _grid(runs: Runs, table: Comparison) -> _Grid:

@@ -110,13 +110,13 @@ def test_tables_plots_and_a_sheet_from_one_set_of_runs(cli, refusal, commands):
     seeds = [json.loads(next(Path(run["folder"]).glob("mixed-*/*/*/scores.json")).read_text()) for run in runs[:2]]
     first, other = table("rouge")[f"'{HOSTILE}"], table("rouge")["weight 1e-05"]
     for name in ("rouge1", "per_aspect/rouge1"):
-        assert float(first[name]) == pytest.approx(sum(own[f"given_plan/{name}"] for own in seeds) / 2)
+        assert float(first[name]) == pytest.approx(sum(scores[f"given_plan/{name}"] for scores in seeds) / 2)
         assert float(other[f"{name} low"]) < float(other[name]) < float(other[f"{name} high"])
         assert 0 < float(other[f"{name} p"]) <= 1
     assert (first["seeds"], first["rouge1 p"], first["rogue2"]) == ("2", "", "")
     assert r"| =1+1 \| \<b\>\*x\*\</b\> \$\\a\$ |" in Path("runs/toy/tables/rouge.md").read_text()
     probe, constant = table("probe").values()
-    assert float(constant["F1"]) == pytest.approx(sum(own["detection/constant/micro_f1"] for own in seeds) / 2)
+    assert float(constant["F1"]) == pytest.approx(sum(scores["detection/constant/micro_f1"] for scores in seeds) / 2)
     assert (probe["scores"], probe["F1 p"]) == ("detection/probe", "")
     assert float(table("best")["same"]["best"]) >= float(table("best")["same"]["true"]) > 0
     [every] = Path("runs").glob("**/every_aspect/*/*/predictions.given_plan.jsonl")
@@ -146,6 +146,9 @@ def test_only_what_has_changed_runs_again(cli, commands):
     assert take(commands) == ["fit", "test"]
     score = table("test_own_plan")["a"]["ROUGE-1"]
     assert table("test_own_plan")["left out"]["ROUGE-1"] == ""
+    row = table("test_own_plan")["a"]
+    assert float(row["Fixed text's ROUGE-1 low"]) < float(row["Fixed text's ROUGE-1 high"])
+    assert ("Specific" in row, "Unchecked ROUGE-1" in row) == (True, False)
 
     write_study(rows=[{"name": "renamed"}])
     cli("study", path)
