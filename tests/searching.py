@@ -10,7 +10,7 @@ from aspectsum.decoding import Constraint, beam_search, search
 def ours(network, batch, settings):
     with torch.no_grad():
         step = network.step(batch, network.encode(batch), settings.beams, settings.max_tokens)
-        return beam_search(step, [settings.max_tokens] * len(batch), settings, torch.device("cpu"))
+        return beam_search(step, [settings.max_tokens] * len(batch), settings, torch.device("cpu"), batch.rows)
 
 
 @torch.no_grad()

@@ -10,10 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from aspectsum.data.batches.batch import Encoded
 from aspectsum.decoding.constraints import Ban, Constraint, Forced, Hypotheses, MinLength, NoRepeatNgram
+from aspectsum.decoding.drafts import Drafts
 from aspectsum.decoding.request import FollowRequest
+from aspectsum.decoding.sampling import Sample
 from aspectsum.decoding.settings import Decoding
-from aspectsum.decoding.step import Step
+from aspectsum.decoding.step import ReadingStep, Step
 
 # Asking which rows are done waits for a GPU, so it is asked once in this many steps. A CPU is asked every time.
 _GPU_CHECK_INTERVAL = 8
@@ -21,6 +24,10 @@ _GPU_CHECK_INTERVAL = 8
 _EAGER_STRIDE, _GRAPH_STRIDE = 8, 64
 # Dropping rows copies the others' caches, so it waits until this share of the rows is done.
 _DROP_SHARE = 0.2
+_BLOCK = 128
+
+#: What a Step does when it is called.
+Predict = Callable[[Tensor, Tensor, Tensor, int], Tensor]
 
 
 @dataclass
@@ -57,12 +64,13 @@ class Beams:
     limits: Tensor
 
     @classmethod
-    def begin(cls, lead: Tensor, limits: Tensor, beams: int, start: int) -> Self:
-        rows, device = len(limits), limits.device
+    def begin(cls, lead: Tensor, limits: Tensor, settings: Decoding, start: int) -> Self:
+        rows, beams, device = len(limits), settings.width, limits.device
         tokens = torch.full((rows, beams, int((lead + limits).max()) + 1), start, device=device)
         empty = torch.full((rows, beams), -torch.inf, device=device)
         scores = empty.clone()
-        scores[:, 0] = 0  # all beams begin alike, so only one may be continued
+        # All beams begin alike, so only one may be continued, unless each draws its own tokens.
+        scores[:, : beams if settings.samples else 1] = 0
         origins = torch.zeros((rows, beams), dtype=torch.long, device=device)
         done = torch.zeros(rows, dtype=torch.bool, device=device)
         return cls(
@@ -79,24 +87,36 @@ class Beams:
             yield row, [Hypothesis([token for token in ids if token >= 0], score) for ids, score in pairs]
 
 
-def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: torch.device) -> list[list[Hypothesis]]:
+def beam_search(
+    step: Step, limits: Sequence[int], settings: Decoding, device: torch.device, rows: Sequence[Encoded] = ()
+) -> list[list[Hypothesis]]:
     """For each row its `n_best` hypotheses, best first; fewer if the constraints allow no more.
 
     Args:
         limits: Each row's `max_tokens`.
+        rows: The inputs. Sampling needs them, and a greedy search is faster with them.
     """
     prefix = torch.zeros(len(limits), 0, dtype=torch.long, device=device) if step.prefix is None else step.prefix
     lead = (prefix >= 0).sum(dim=1, keepdim=True)
-    beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings.beams, step.start)
-    constraints = _constraints(step, prefix, beams, settings)
+    beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings, step.start)
+    forced = pad(prefix, (0, len(step.opening) + 1), value=-1)
+    for offset, token in enumerate(step.opening):
+        forced.scatter_(1, lead + offset, token)
     steps = beams.tokens.size(2) - 1
-    length = torch.zeros(1, dtype=torch.long, device=device)
+    known = _read_forced(step, forced, beams)
+    constraints = _constraints(step, beams, settings, rows)
+    if bool((forced[:, known] >= 0).any()):
+        constraints.append(Forced(forced))
+    length = torch.tensor([known], device=device)
+    predict: Predict = step
+    if isinstance(step, ReadingStep) and device.type == "cpu" and len(rows) == settings.width == 1:
+        predict = Drafts(step, rows[0].source, steps)
     replay = _replay(step, settings, device)
     stride = _GRAPH_STRIDE if replay else _EAGER_STRIDE
     found: dict[int, list[Hypothesis]] = {}
-    for written in range(1, steps + 1):
+    for written in range(known + 1, steps + 1):
         horizon = min(stride * math.ceil(written / stride), steps)
-        one_step = functools.partial(advance, step, beams, length, horizon, constraints, settings)
+        one_step = functools.partial(advance, predict, step.end, beams, length, horizon, constraints, settings)
         if replay:
             replay(one_step, shape=(len(beams.rows), horizon))
         else:
@@ -115,22 +135,29 @@ def beam_search(step: Step, limits: Sequence[int], settings: Decoding, device: t
 
 
 def advance(
-    step: Step, beams: Beams, length: Tensor, horizon: int, constraints: list[Constraint], settings: Decoding
+    predict: Predict,
+    end: int,
+    beams: Beams,
+    length: Tensor,
+    horizon: int,
+    constraints: list[Constraint],
+    settings: Decoding,
 ) -> None:
     """Add one token to every hypothesis. Shapes are static, and nothing here waits for the device."""
-    width = settings.beams
-    log_probs = step(beams.tokens.index_select(2, length)[..., 0], beams.origins, length, horizon)
+    width = settings.width
+    log_probs = predict(beams.tokens.index_select(2, length)[..., 0], beams.origins, length, horizon)
+    hypotheses = Hypotheses(beams.tokens, length, beams.rows, length - beams.lead)
     for constraint in constraints:
-        constraint(log_probs, Hypotheses(beams.tokens, length, beams.rows, length - beams.lead))
+        constraint(log_probs, hypotheses)
 
     # Twice the beams, so that enough stay live even if every beam's best token is the end.
-    gains, choices = log_probs.topk(min(2 * width, log_probs.size(-1)))  # (rows, beams, choices)
+    gains, choices = _likeliest(log_probs, 2 * width)  # (rows, beams, choices)
     scores, best = (beams.scores[..., None] + gains).flatten(1).topk(2 * width)  # (rows, 2 × beams)
     origins, chosen = best // gains.size(-1), choices.flatten(1).gather(1, best)
     length += 1
     tokens = _take(beams.tokens, origins).index_copy_(2, length, chosen[..., None])
     written = length - beams.lead  # (rows, 1)
-    ends = ((chosen == step.end) & (written > 0)) | (written == beams.limits)
+    ends = ((chosen == end) & (written > 0)) | (written == beams.limits)
     penalty = written.clamp(min=1).float() ** settings.length_penalty
 
     # A hypothesis finishes only if it would have been among the beams.
@@ -172,24 +199,42 @@ class Replay:
 
 
 def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | None:
-    return Replay() if settings.cuda_graph and step.static and device.type == "cuda" else None
+    static = step.static and not settings.samples
+    return Replay() if settings.cuda_graph and static and device.type == "cuda" else None
 
 
-def _constraints(step: Step, prefix: Tensor, beams: Beams, settings: Decoding) -> list[Constraint]:
-    constraints: list[Constraint] = [Ban(step.banned, prefix.device)]
+def _read_forced(step: Step, forced: Tensor, beams: Beams) -> int:
+    """Take the first steps in one pass, as far as every row is told what to write. Returns how many those are."""
+    if not isinstance(step, ReadingStep):
+        return 0
+    known = int(torch.minimum((forced >= 0).sum(dim=1, keepdim=True), beams.lead + beams.limits - 1).min())
+    if known:
+        beams.tokens[:, :, 1 : known + 1] = forced[:, None, :known]
+        step.read(beams.tokens[:, 0, :known], 0)
+    return known
+
+
+def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[Encoded]) -> list[Constraint]:
+    constraints: list[Constraint] = [Ban(step.banned, beams.rows.device)]
     if step.markers:
         constraints.append(FollowRequest(step.markers, step.end, beams.limits, len(step.opening)))
     if settings.min_tokens:
         constraints.append(MinLength(settings.min_tokens, step.end))
     if settings.no_repeat_ngram:
         constraints.append(NoRepeatNgram(settings.no_repeat_ngram, step.markers.tokens if step.markers else range(0)))
-    constraints += settings.constraints
-    if prefix.size(1) or step.opening:
-        forced = pad(prefix, (0, len(step.opening) + 1), value=-1)
-        for offset, token in enumerate(step.opening):
-            forced.scatter_(1, beams.lead + offset, token)
-        constraints.append(Forced(forced))
-    return constraints
+    return [*constraints, *settings.constraints, *([Sample(settings, rows)] if settings.samples else [])]
+
+
+def _likeliest(log_probs: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` over the vocabulary. On a CPU it is much faster to look only into the blocks with the best maxima."""
+    size, lead = log_probs.size(-1), log_probs.shape[:-1]
+    if not log_probs.is_cpu or size < 4 * count * _BLOCK:
+        return log_probs.topk(min(count, size))
+    blocks = log_probs.unfold(-1, _BLOCK, _BLOCK).amax(dim=-1).topk(count).indices
+    in_blocks = torch.add(torch.arange(_BLOCK), blocks[..., None], alpha=_BLOCK).flatten(-2)
+    candidates = torch.cat([in_blocks, torch.arange(size - size % _BLOCK, size).expand(*lead, -1)], dim=-1)
+    gains, places = log_probs.gather(-1, candidates).topk(count)
+    return gains, candidates.gather(-1, places)
 
 
 def _take(tokens: Tensor, beams: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The settings of the search."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -22,6 +23,11 @@ class Decoding(Record):
         min_tokens: The fewest tokens before the end token. By default, the shortest part seen in training.
         max_tokens: The most tokens, the end token included. By default, the longest training target.
         no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
+        temperature: Above 0, tokens are drawn at random instead of searched for, and the higher it is, the more
+            evenly. `n_best` summaries are drawn and ranked, and `beams` does not apply.
+        top_p: Draw only from the likeliest tokens that together have this share of the probability.
+            Below 1, it turns drawing on with a temperature of 1, unless one is given.
+        seed: With one, an input always gets the same draw. Without, it comes from PyTorch's random numbers.
         constraints: Further constraints, applied after those that these settings make.
         precision: "auto" is bf16 on a GPU that has it or under bf16 autocast, and fp32 otherwise.
             "int8" quantizes the linear layers, on an x86 CPU.
@@ -41,13 +47,31 @@ class Decoding(Record):
     precision: Precision = "auto"
     memory_gb: float | None = None
     cuda_graph: bool = False
+    temperature: float | None = None
+    top_p: float = 1.0
+    seed: int | None = None
+
+    @property
+    def samples(self) -> bool:
+        """Whether tokens are drawn at random."""
+        return self.top_p < 1 if self.temperature is None else self.temperature > 0
+
+    @property
+    def width(self) -> int:
+        """How many hypotheses a summary has at a time."""
+        return self.n_best if self.samples else self.beams
 
     def __post_init__(self) -> None:
         require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram, memory_gb=self.memory_gb)
         require_at_least(1, beams=self.beams, n_best=self.n_best)
         require_at_least(1, max_tokens=self.max_tokens)
         require_one_of(get_args(Precision), precision=self.precision)
-        if self.n_best > self.beams:
+        require_at_least(0, seed=self.seed)
+        if self.temperature is not None and not 0 <= self.temperature < math.inf:
+            raise InputError(f"temperature must be 0 or more, not {self.temperature}.")
+        if not 0 < self.top_p <= 1:
+            raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+        if self.n_best > self.width:
             raise InputError(f"n_best ({self.n_best}) is above beams ({self.beams}).")
         if self.min_tokens is not None and self.max_tokens is not None and self.min_tokens > self.max_tokens:
             raise InputError(f"min_tokens ({self.min_tokens}) is above max_tokens ({self.max_tokens}).")

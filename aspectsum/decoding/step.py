@@ -70,3 +70,18 @@ class Step(ABC):
     @abstractmethod
     def keep(self, rows: Tensor) -> None:
         """Drop the state of all rows but these."""
+
+
+class ReadingStep(Step):
+    """A step that can also read several known tokens in one pass, which costs little more than one."""
+
+    @abstractmethod
+    def read(self, tokens: Tensor, position: int) -> Tensor:
+        """The (rows, n, hidden) states after (rows, n) `tokens`, which all of a row's beams take from `position` on.
+
+        Whatever was read at `position` or later is forgotten.
+        """
+
+    @abstractmethod
+    def log_probs(self, states: Tensor) -> Tensor:
+        """(rows, n, vocabulary), from the states of `read`."""

@@ -82,7 +82,7 @@ class Runner:
     def search_size(self, documents: Documents, request: Sequence[str] = ()) -> int:
         """About how many numbers it takes to write one sequence."""
         tokens = len(self.source(documents).tokens(()))
-        return self.network.search_size(tokens, self.settings.beams, self.limit(request))
+        return self.network.search_size(tokens, self.settings.width, self.limit(request))
 
     @property
     def budget(self) -> int:
@@ -127,7 +127,7 @@ class Runner:
     ) -> list[list[Hypothesis]]:
         """The best hypotheses for each of `sequences`, of which `batch` is made."""
         limits = [self.limit(sequence.request) for sequence in sequences]
-        step = encoded.network.step(batch, memory, self.settings.beams, max(limits))
+        step = encoded.network.step(batch, memory, self.settings.width, max(limits))
         if step.markers:
             step.markers = self._restricted(step.markers, encoded, sequences)
         least = max(self.settings.min_tokens or 0, len(step.opening) + 1)
@@ -135,7 +135,9 @@ class Runner:
         with _CONSTRAINTS_IN_USE if settings.constraints else contextlib.nullcontext():
             for constraint in settings.constraints:
                 constraint.setup(batch, functools.partial(encoded.tokenize, sequences))
-            hypotheses = beam_search(step, limits, settings, memory.device)
+            # A step is many small operations, and inference mode spares each some bookkeeping.
+            with torch.inference_mode() if memory.is_cpu else contextlib.nullcontext():
+                hypotheses = beam_search(step, limits, settings, memory.device, batch.rows)
         if not all(hypotheses):
             raise InputError("The decoding settings and constraints leave no summary that could be written.")
         return hypotheses

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from aspectsum import load
+from aspectsum.decoding.linear import FbgemmInt8, OneDnnInt8, PackedLinear, TransposedLinear
 from aspectsum.decoding.precision import inference_copy, resolve
 from tests.toys import needs_x86, toy_examples
 
@@ -48,3 +49,16 @@ def test_the_copy_is_kept_until_a_weight_changes(saved):
     with torch.no_grad():
         model.network.model.lm_head.weight.neg_()
     assert model.summarize(REVIEWS, precision="int8") != before
+
+
+@pytest.mark.parametrize(
+    ("kernel", "error"), [(PackedLinear, 1e-5), (TransposedLinear, 1e-5), (OneDnnInt8, 0.03), (FbgemmInt8, 0.03)]
+)
+@pytest.mark.parametrize("rows", [1, 5, 40])
+def test_each_processors_kernel_agrees_with_the_plain_layer(kernel, error, rows):
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(70, 256), torch.randn(70), torch.randn(rows, 256)
+    inputs[1:2] = 0
+    layer, expected = kernel(weight, bias), torch.nn.functional.linear(inputs, weight, bias)
+    for _ in range(PackedLinear.CALLS_BEFORE_PACKING + 1):
+        assert ((layer(inputs) - expected).norm(dim=-1) < error * expected.norm(dim=-1)).all()

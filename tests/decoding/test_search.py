@@ -9,6 +9,7 @@ from aspectsum import Decoding, Example, InputError, Salas, load
 from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.precision import inference_copy
+from aspectsum.decoding.search import _likeliest
 from aspectsum.models.salas.export import generation_config
 from tests.searching import Avoid, ours, replayed, stepwise_log_probs
 from tests.toys import batch_of, needs_x86, prepared, toy_examples
@@ -135,3 +136,11 @@ def test_the_bart_step_can_be_replayed_as_a_graph(erratic, monkeypatch):
     found, graphs = replayed(erratic.network, batch, settings, monkeypatch)
     assert [row[0].tokens for row in found] == [row[0].tokens for row in eager]
     assert graphs > 1
+
+
+def test_the_likeliest_tokens_of_a_large_vocabulary_are_those_of_topk():
+    log_probs = torch.randn(2, 3, 5003, generator=torch.Generator().manual_seed(0))
+    log_probs[0, 0, -2:] += 9  # past the last whole block
+    log_probs[1, 0, 300:310] += 9  # all in one block
+    found, expected = _likeliest(log_probs, 8), log_probs.topk(8)
+    assert all(map(torch.equal, found, expected))

@@ -15,10 +15,14 @@ from transformers.pytorch_utils import Conv1D
 
 from aspectsum.data.batches.batch import Batch
 from aspectsum.decoding import Step
+from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
 from aspectsum.models.salas.cached import CachedStep
 from aspectsum.models.salas.codec import SubwordCodec
 from aspectsum.models.salas.cpu import CpuKernels
+from aspectsum.models.salas.fused.architectures import Parts, read_parts
+from aspectsum.models.salas.fused.reading import encode
+from aspectsum.models.salas.fused.step import FusedStep
 from aspectsum.models.salas.packing import Layout
 from aspectsum.networks.interface import Decoded, Network
 
@@ -69,6 +73,11 @@ class Backbone(Network):
         self.banned = sorted(set(range(self.config.vocab_size)).difference(codec.text_tokens, self.markers, [self.end]))
         self.blank = codec.blank_tokens() if self.markers else []
         self.cpu_kernels = True
+        self.fused: Parts | None = None
+
+    def prepare_inference(self, precision: Precision) -> None:
+        """An inference copy keeps its fused layers. A network whose weights may change fuses them for each search."""
+        self.fused = read_parts(self.model, precision)
 
     def kernels(self, device: torch.device) -> AbstractContextManager:
         return CpuKernels() if self.cpu_kernels and device.type == "cpu" else contextlib.nullcontext()
@@ -80,6 +89,8 @@ class Backbone(Network):
         rows = source_layout(batch)
         cuts = [min(self.window, length - first) for length in rows.lengths for first in range(0, length, self.window)]
         tokens = rows.pack(batch.source)
+        if tokens.is_cpu and self.fused and self.fused.encoder:
+            return rows.pad(encode(self.fused.encoder, tokens, cuts))
         if tokens.is_cpu and not torch.is_grad_enabled() and max(cuts) >= _FILLS_A_CPU:
             alone = (self.encode_windows(part, Layout([len(part)], rows.device)) for part in tokens.split(cuts))
             return rows.pad(torch.cat(list(alone)))
@@ -145,15 +156,21 @@ class Backbone(Network):
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         prefix = self.prefix(batch)
-        step = self.make_step(memory, batch.source_mask, beams, prefix.size(1) + max_tokens)
+        step = self.make_step(batch, memory, beams, prefix.size(1) + max_tokens)
         step.start, step.end, step.opening, step.banned = self.start, self.end, self.opening, self.banned
         step.prefix = prefix
         if self.markers:
             step.markers = Markers(self.markers, self._requested_markers(batch), self.blank)
         return step
 
-    def make_step(self, memory: Tensor, source_mask: Tensor, beams: int, length: int) -> Step:
-        return CachedStep(self.model, memory, source_mask, beams)
+    def make_step(self, batch: Batch, memory: Tensor, beams: int, length: int) -> Step:
+        if parts := self.parts():
+            return FusedStep(parts, memory, batch.source_mask, beams, length)
+        return CachedStep(self.model, memory, batch.source_mask, beams)
+
+    def parts(self) -> Parts | None:
+        """The model as the fast step reads it, if it is of an architecture that has one."""
+        return self.fused or read_parts(self.model, None)
 
     def search_size(self, source: int, beams: int, max_tokens: int) -> int:
         config = self.config
@@ -163,7 +180,11 @@ class Backbone(Network):
 
     def source_copies(self, beams: int) -> int:
         """How often a search holds the source's keys and values."""
-        return beams
+        return 1 if self._has_fast_step else beams
+
+    @cached_property
+    def _has_fast_step(self) -> bool:
+        return self.parts() is not None
 
     def _requested_markers(self, batch: Batch) -> Tensor:
         return (batch.request + self.markers.start).where(batch.request >= 0, -1)

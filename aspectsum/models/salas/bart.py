@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from aspectsum.decoding import Step
-from aspectsum.models.salas.bart_step import BartStep, embed
 from aspectsum.models.salas.codec import SubwordCodec
+from aspectsum.models.salas.fused.architectures import bart_embeddings
 from aspectsum.models.salas.packed import PackedBackbone
 from aspectsum.models.salas.packing import PACKED_ATTENTION, Kernel, Layout, Packing
 
@@ -29,25 +28,19 @@ class BartBackbone(PackedBackbone):
         if self.has_fresh_decoder:
             return super().encode_windows(tokens, windows)
         encoder = self.model.get_encoder()
-        states = embed(encoder, tokens, windows.positions)[None]
+        states = bart_embeddings(encoder, tokens, windows.positions)[None]
         for layer in _layers(encoder):
             states = layer(states, None, packing=self.packing(windows, windows))
         return states[0]
 
     def run_decoder(self, tokens: Tensor, memory: Tensor, packing: Packing) -> Tensor:
-        states = embed(self.decoder, tokens, packing.queries.positions)[None]
+        states = bart_embeddings(self.decoder, tokens, packing.queries.positions)[None]
         for layer in _layers(self.decoder):
             states = layer(states, None, memory, packing=packing)
         return states[0]
 
     def head_bias(self) -> Tensor | None:
         return None if self.has_fresh_decoder else self.model.final_logits_bias[0]
-
-    def make_step(self, memory: Tensor, source_mask: Tensor, beams: int, length: int) -> Step:
-        return BartStep(self.decoder, self.log_probs, memory, source_mask, beams, length)
-
-    def source_copies(self, beams: int) -> int:
-        return 1
 
 
 def _layers(stack: Any) -> Iterator[nn.Module]:

@@ -13,8 +13,10 @@ from transformers import DynamicCache, PreTrainedModel
 from aspectsum.data.batches.batch import Batch, Encoded
 from aspectsum.decoding import Step
 from aspectsum.devices import to_device
-from aspectsum.models.salas.backbone import Backbone, Sequences
+from aspectsum.models.salas.backbone import Backbone, Sequences, source_layout
 from aspectsum.models.salas.chat import ChatCodec
+from aspectsum.models.salas.fused.reading import read_causally
+from aspectsum.models.salas.fused.step import FusedStep
 from aspectsum.models.salas.head import target_log_probs
 from aspectsum.models.salas.packing import Layout
 from aspectsum.models.salas.pretrained import key_shape
@@ -48,7 +50,12 @@ class CausalBackbone(Backbone):
 
     def encode(self, batch: Batch) -> Tensor:
         """(batch, source, hidden + layers × 2 × key heads × head size)"""
-        return self._read(batch.source, DynamicCache())
+        if self.fused is None:
+            return self._read(batch.source, DynamicCache())
+        rows = source_layout(batch)
+        memory = read_causally(self.fused.decoder, rows.pack(batch.source), rows.lengths)
+        memory[:, : self.hidden_size] = _unit_scale(memory[:, : self.hidden_size])
+        return rows.pad(memory)
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         """It reads the source again. `encode_and_decode` gives the source's states too, for the same work."""
@@ -65,21 +72,19 @@ class CausalBackbone(Backbone):
         places = to_device(firsts[:, None] + torch.arange(batch.target.size(1)), tokens.device)
         return Sequences(tokens, Layout([len(row) - 1 for row in rows], tokens.device), places)
 
-    def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
+    def make_step(self, batch: Batch, memory: Tensor, beams: int, length: int) -> Step:
         """Each row's prompt is read at once, but for its last token, which is the search's start token."""
         prompts = [self.prompts.of(row)[:-1] for row in batch.rows]
         tokens, prompt_mask = self._padded(prompts, batch), Layout(list(map(len, prompts)), memory.device).mask
+        if parts := self.parts():
+            return FusedStep(parts, memory, batch.source_mask, beams, length, tokens.where(prompt_mask, -1))
         memory, mask = _padding_first(memory, batch.source_mask)
         positions = (mask.sum(dim=1, keepdim=True) + torch.arange(tokens.size(1), device=mask.device)) * prompt_mask
         mask = torch.cat([mask, prompt_mask], dim=1)
         cache = DynamicCache(self.keys_and_values(memory))
         memory = torch.cat([memory, self._read(tokens, cache, attention_mask=mask, position_ids=positions)], dim=1)
         memory, mask = _padding_first(memory, mask)
-        return super().step(dataclasses.replace(batch, source_mask=mask), memory, beams, max_tokens)
-
-    def make_step(self, memory: Tensor, source_mask: Tensor, beams: int, length: int) -> Step:
-        """`memory` is that of the source and the prompt, padded on the left."""
-        return CausalStep(self, self.keys_and_values(memory), source_mask, beams)
+        return CausalStep(self, self.keys_and_values(memory), mask, beams)
 
     def keys_and_values(self, memory: Tensor) -> list[tuple[Tensor, ...]]:
         """For each layer, two views of (rows, key heads, tokens, head size)."""

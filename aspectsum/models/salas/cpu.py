@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
-from aspectsum.decoding.precision import has_onednn
+from aspectsum.decoding.linear import has_onednn
 from aspectsum.devices import compute_dtype
 
 # Below this many multiplications, choosing a oneDNN kernel for a new shape costs more than the kernel saves.

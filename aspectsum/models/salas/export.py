@@ -59,17 +59,20 @@ def generation_config(network: Backbone, settings: Decoding) -> GenerationConfig
     In a decoder-only model it would block the source's n-grams too, and so forbid copying. That one blocks none.
     """
     is_causal = isinstance(network, CausalBackbone)
-    beams = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
+    search: dict[str, Any] = {"num_beams": settings.beams}
+    if settings.samples:  # by default, transformers draws from the 50 likeliest tokens alone
+        search = {"do_sample": True, "temperature": settings.temperature or 1.0, "top_p": settings.top_p, "top_k": 0}
+    elif settings.beams > 1:
+        search |= {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
     return GenerationConfig(
         decoder_start_token_id=None if is_causal else network.start,
         eos_token_id=network.end,
         pad_token_id=_padding(network),
         forced_bos_token_id=next(iter(network.opening), None),
         bad_words_ids=[[token] for token in network.banned] or None,
-        num_beams=settings.beams,
         num_return_sequences=settings.n_best,
         min_new_tokens=settings.min_tokens,
         max_new_tokens=settings.max_tokens,
         no_repeat_ngram_size=0 if is_causal else settings.no_repeat_ngram,
-        **(beams if settings.beams > 1 else {}),
+        **search,
     )

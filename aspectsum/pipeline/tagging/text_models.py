@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from aspectsum import hub
-from aspectsum.decoding.precision import has_onednn, inference_copy
+from aspectsum.decoding.linear import has_onednn
+from aspectsum.decoding.precision import inference_copy
 from aspectsum.errors import InputError
 from aspectsum.helpers import HelperModel
 from aspectsum.progress import counter

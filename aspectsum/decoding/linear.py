@@ -1,0 +1,128 @@
+"""The fastest linear layer that a machine has, for inference.
+
+On an x86 CPU that is one of the oneDNN and FBGEMM kernels that ship with PyTorch. They have no public name, but calling
+them directly needs no compiler, and without one, torchao's int8 layers are no faster than fp32 on a few rows.
+"""
+
+import functools
+import warnings
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from aspectsum.decoding.settings import Precision
+
+#: From (rows, inputs) to (rows, outputs).
+Linear = Callable[[Tensor], Tensor]
+
+
+def fast_linear(weight: Tensor, bias: Tensor | None, precision: Precision) -> Linear:
+    """inputs Wᵀ + b, without gradients. The weights are already in bf16 if that is the precision."""
+    weight, bias = weight.detach(), None if bias is None else bias.detach()
+    if not has_onednn(weight.device) or (precision == "bf16" and not torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        return functools.partial(functional.linear, weight=weight, bias=bias)
+    if precision == "int8":
+        return (FbgemmInt8 if _prefers_fbgemm() else OneDnnInt8)(weight, bias)
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return (PackedLinear if has_avx512 or precision == "bf16" else TransposedLinear)(weight, bias)
+
+
+def has_onednn(device: torch.device) -> bool:
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+def _prefers_fbgemm() -> bool:
+    """Without VNNI it is twice as fast as oneDNN on a few rows. PyTorch means to remove it one day."""
+    is_there = hasattr(torch, "_make_per_channel_quantized_tensor") and hasattr(torch.ops.quantized, "linear_prepack")
+    return is_there and torch.backends.quantized.engine in ("x86", "fbgemm") and not torch.cpu._is_vnni_supported()
+
+
+class PackedLinear:
+    """For AVX-512, where oneDNN is about twice as fast as PyTorch's default.
+
+    On few rows it is bound by reading the weights, and reads them about twice as fast in its own layout. That copy
+    costs as much as it saves in some dozens of calls, so it is made only then.
+    """
+
+    FEW_ROWS, CALLS_BEFORE_PACKING = 128, 32
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self.weight, self.bias, self.calls = weight, bias, 0
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        if len(inputs) <= self.FEW_ROWS:
+            self.calls += 1
+            if self.calls == self.CALLS_BEFORE_PACKING:
+                self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, max(len(inputs), 16))
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+class TransposedLinear:
+    """For AVX2. On few rows it computes (W inputsᵀ)ᵀ, so that the kernel rearranges the inputs and not the weights."""
+
+    FEW_ROWS = 32
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self.weight, self.bias = weight.contiguous(), bias
+        self.product = torch.ops.mkldnn._linear_pointwise.default
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        if not 0 < inputs.size(0) <= self.FEW_ROWS:
+            return functional.linear(inputs, self.weight, self.bias)
+        outputs = self.product(self.weight, inputs.contiguous(), None, "none", [], "").T
+        if self.bias is None:
+            return outputs.contiguous()
+        return torch.add(outputs, self.bias, out=inputs.new_empty(outputs.shape))
+
+
+class _Int8:
+    """Weights are scaled for each output, and inputs for each row as they come, so no row depends on another."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        # Without VNNI, the kernels add pairs of products in 16 bits, where full 8-bit weights would overflow.
+        scales = _largest(weight) / (127 if torch.cpu._is_vnni_supported() else 63)
+        levels = torch.empty(weight.shape, dtype=torch.int8)
+        for block, block_scales, block_levels in zip(*(t.split(256) for t in (weight, scales, levels)), strict=True):
+            block_levels.copy_((block / block_scales).round_())  # in blocks that stay in the cache
+        self.product = self.pack(levels, scales.flatten(), torch.zeros(len(scales), dtype=torch.long))
+        self.bias = bias
+
+    def pack(self, levels: Tensor, scales: Tensor, zeros: Tensor) -> Linear:
+        """The product with inputs between -1 and 1, which it may overwrite."""
+        raise NotImplementedError
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        scales = _largest(inputs)
+        outputs = self.product(inputs / scales)
+        return outputs.mul_(scales) if self.bias is None else torch.addcmul(self.bias, outputs, scales, out=outputs)
+
+
+class OneDnnInt8(_Int8):
+    def pack(self, levels: Tensor, scales: Tensor, zeros: Tensor) -> Linear:
+        packed = torch.ops.onednn.qlinear_prepack(levels, None)
+
+        def product(inputs: Tensor) -> Tensor:
+            # Unsigned, around 128: the kernel for signed inputs is a thousand times slower. The half rounds.
+            unsigned = inputs.mul_(127).add_(128.5).to(torch.uint8)
+            return torch.ops.onednn.qlinear_pointwise(
+                unsigned, 1 / 127, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            )
+
+        return product
+
+
+class FbgemmInt8(_Int8):
+    def pack(self, levels: Tensor, scales: Tensor, zeros: Tensor) -> Linear:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that quantized tensors are deprecated
+            quantized = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+        packed = torch.ops.quantized.linear_prepack(quantized, None)
+        kernel = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+        return lambda inputs: kernel(inputs, 1 / 127, 128, packed)
+
+
+def _largest(matrix: Tensor) -> Tensor:
+    """(rows, 1), each row's largest magnitude."""
+    return matrix.abs().amax(-1, True).clamp_min_(1e-12)
