@@ -1,19 +1,23 @@
 """Where examples come from."""
 
+import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from aspectsum.data.example import Example
+from aspectsum.data.example import Example, Summary
 from aspectsum.data.tables.columns import Columns, Names
 from aspectsum.data.tables.files import files_in
+from aspectsum.data.tables.predictions import as_example
 from aspectsum.data.tables.readers import Input, iter_examples, iter_inputs, read_examples, read_inputs
 from aspectsum.data.tables.sheets import split_sheet
 from aspectsum.data.tables.sources import Readable, is_frame, is_local, open_rows
 from aspectsum.errors import InputError, located
 from aspectsum.specs import Configurable
+
+log = logging.getLogger(__name__)
 
 
 class Corpus(Configurable, ABC):
@@ -135,7 +139,11 @@ def source_files(source: Source) -> Sequence[Path]:
 def iter_source(items: Iterable[Any], plain_inputs: bool = False) -> Iterator[Example]:
     """As `read_source`, for an iterable, and one at a time."""
     for number, item in enumerate(items, start=1):
+        if isinstance(item, Summary) and item.error and not plain_inputs:
+            log.warning(f"example {number}: a prediction with an error is left out.")
+            continue
         with located(f"example {number}"):
+            item = as_example(item) if isinstance(item, Summary) else item
             if not (plain_inputs or isinstance(item, Example)):
                 raise InputError(f"expected an aspectsum.Example, not a {type(item).__name__}.")
             example = item if isinstance(item, Example) else Example(item)

@@ -215,6 +215,7 @@ class Summary:
             "alternatives": [cls.from_json(other) for other in record.get("alternatives", ())],
             "tags": tuple(map(Tag.from_json, record.get("tags", ()))),
             "other_topics": tuple(record.get("other_topics", ())),
+            "documents": tuple(record.get("documents", ())),
         }
         return cls(**{key: value for key, value in record.items() if key != "text"} | converted)
 

@@ -11,6 +11,13 @@ from aspectsum.data.limits import listing
 from aspectsum.data.tables.columns import Columns, Names, Roles, cell_text
 from aspectsum.data.tables.files import Numbered, PathLike
 from aspectsum.data.tables.groups import Group, read_groups
+from aspectsum.data.tables.predictions import (
+    as_table,
+    holds_predictions,
+    is_prediction,
+    predicted_parts,
+    require_documents,
+)
 from aspectsum.data.tables.sheets import Rows
 from aspectsum.data.tables.sources import Readable, open_rows
 from aspectsum.data.tables.writing import write_records
@@ -55,8 +62,10 @@ def iter_examples(
     """
     names = Names(columns)
     rows = open_rows(source, names.all, encoding)
+    if not names.find("document", rows.header or ()):
+        require_documents(rows)
     if summaries is None and not names.is_table(rows):
-        examples: Iterable[Example] = (_whole_example(rows, *numbered) for numbered in _whole_records(rows, names))
+        examples: Iterable[Example] = _whole_examples(rows, names)
     else:
         examples = _respelled(_without_blanks(_table_groups(rows, names, summaries, encoding)))
     yield from _at_least_one(examples, rows)
@@ -122,9 +131,21 @@ def _whole_records(rows: Rows, names: Names) -> Iterator[Numbered]:
         yield number, record
 
 
+def _whole_examples(rows: Rows, names: Names) -> Iterator[Example]:
+    failed = []
+    for number, record in _whole_records(rows, names):
+        if is_prediction(record) and record.get("error"):
+            failed.append(number)
+        else:
+            yield _whole_example(rows, number, record)
+    if failed:
+        log.warning(f"{rows.place(failed[0])}: a prediction with an error is left out ({len(failed):,} in all).")
+
+
 def _whole_example(rows: Rows, number: int, record: Mapping[str, Any]) -> Example:
     with located(origin := rows.place(number)):
         known = {key: record.get(key) for key in ("summary", "aspects", "segments")}
+        known |= {"summary": predicted_parts(record)} if is_prediction(record) else {}
         return Example(record["documents"], **known, id=record_id(record) or number, origin=origin)
 
 
@@ -162,7 +183,11 @@ def _table_groups(rows: Rows, names: Names, summaries: Readable | PathLike | Non
     needs = ["document"] if summaries is None else ["document", "id"]
     tables = [Roles.of(rows, names, needs=needs, joined=summaries is not None)]
     if summaries is not None:
-        tables.append(Roles.of(open_rows(summaries, names.all, encoding), names, needs=["id", "summary"]))
+        second = open_rows(summaries, names.all, encoding)
+        if holds_predictions(second):
+            second = as_table(second)
+            tables[0].summary = []  # the references, or the reviews' titles, would be mixed with them
+        tables.append(Roles.of(second, names, needs=["id", "summary"]))
     names.require_in(*tables)
     return read_groups(*tables)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aspectsum.data.example import COUNTS, Example, Summary, by_aspect, join
+from aspectsum.data.tables.sheets import RESULT_SHEETS
 from aspectsum.data.tables.writing import staged, write_records
 from aspectsum.text.strings import whole_characters
 
@@ -75,7 +76,7 @@ def to_frame(summaries: Summary | Iterable[Summary], aspects: Sequence[str] = ()
 def write_results(path: Path, results: Results, aspects: Sequence[str] = ()) -> None:
     """Write a file of one of the OUTPUTS, in bounded memory. An input with no request gets a row for all `aspects`."""
     if (suffix := path.suffix.lower()) == ".jsonl":
-        write_records(path, (summary.to_json() for _, summary in results()))
+        write_predictions(path, (summary for _, summary in results()))
         return
 
     def rows() -> Iterator[_Row]:
@@ -86,10 +87,26 @@ def write_results(path: Path, results: Results, aspects: Sequence[str] = ()) -> 
     with staged(path) as draft:
         if suffix == ".xlsx":
             mentions = (row for example, summary in results() if example for row in _mentions(example, summary))
-            _write_workbook(draft, {"Summaries": (columns, rows()), "Mentions": (_MENTION_COLUMNS, mentions)})
+            tables = [(columns, rows()), (list(_MENTION_COLUMNS), mentions)]
+            _write_workbook(draft, dict(zip(RESULT_SHEETS, tables, strict=True)))
         else:
             write = _write_csv if suffix == ".csv" else _write_parquet
             write(draft, (_frame(some, columns) for some in _batches(rows())))
+
+
+def write_predictions(path: Path, summaries: Iterable[Summary]) -> None:
+    """JSON Lines with each input's documents, which its citations count in and which make the file training data."""
+    write_records(path, (summary.to_json() | {"documents": list(summary.documents)} for summary in summaries))
+
+
+def is_results_header(header: Sequence[str]) -> bool:
+    """Whether a table has only columns that `write_results` gives one. The first three alone may be anyone's."""
+    return set(_ALWAYS) < set(filter(None, header)) <= set(_COLUMNS)
+
+
+def without_apostrophe(cell: Any) -> Any:
+    """A cell without the apostrophe that keeps it from being a formula in a CSV file."""
+    return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def _rows(summary: Summary, aspects: Sequence[str]) -> Iterator[_Row]:

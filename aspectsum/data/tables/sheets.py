@@ -20,6 +20,8 @@ from aspectsum.text.strings import lower_key
 log = logging.getLogger(__name__)
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+#: Those of a workbook that `summarize` writes.
+RESULT_SHEETS = ("Summaries", "Mentions")
 #: The header is looked for in this many rows.
 HEAD = 50
 _STRAY_QUOTE = (
@@ -176,6 +178,8 @@ def read_workbook(path: Path, sheet: str | None, names: Collection[str]) -> Rows
         raise InputError(f"{path}: the workbook is empty, so it holds no examples.")
     headers = {title: _likeliest_header(grid[:HEAD], names) for title, grid in grids.items()}
     title, *others = [title for title, (known, _) in headers.items() if known] or list(grids)[:1]
+    if titles == list(RESULT_SHEETS):  # the mentions are no second table to choose from
+        others, grids = [], {title: grids[title]}
     if others:
         raise InputError(f"{path}: the sheets {title} and {others[0]} both hold a table. Name one: {path}#{title}.")
     name = f"{path}#{title}" if len(book.sheet_names) > 1 else str(path)

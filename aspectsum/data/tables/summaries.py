@@ -9,6 +9,7 @@ from pathlib import Path
 from aspectsum.data.example import Example, Part, parse_parts
 from aspectsum.data.tables.columns import Columns, Names, Roles
 from aspectsum.data.tables.groups import read_groups
+from aspectsum.data.tables.predictions import as_table, holds_predictions
 from aspectsum.data.tables.readers import record_id
 from aspectsum.data.tables.sheets import Rows
 from aspectsum.data.tables.sources import open_rows
@@ -49,7 +50,7 @@ def read_summaries(path: Path, columns: Columns | None = None, encoding: str | N
     keys = rows.first().keys()
     predictions = rows.form != "cells" and keys & {"parts", "text"} and "summary" not in keys and not names.renamed
     if names.is_table(rows) and not predictions:
-        return list(_of_table(rows, names))
+        return list(_of_table(as_table(rows) if holds_predictions(rows) else rows, names))
     if names.renamed:
         raise InputError(f"{path}: its records have 'documents', so they are whole examples and take no other names.")
     return list(_of_records(rows))
@@ -104,7 +105,7 @@ def _of_records(rows: Rows) -> Iterator[Entry]:
             if key is None and "documents" not in record:
                 raise InputError(f"there is no 'summary' or 'text'. The keys are: {', '.join(record) or 'none'}.")
             parts = _filled(parse_parts(record.get(key or "summary"), key or "summary"))
-            documents = Example(record["documents"]).documents if record.get("documents") else ()
+            documents = Example(record["documents"]).documents if record.get("documents") and key != "parts" else ()
         yield Entry(place, parts, record_id(record), str(number) if "documents" in record else None, documents)
 
 
