@@ -41,6 +41,11 @@ class HelperModel(ABC, Generic[T]):
     def open(self, folder: Path) -> T:
         """Read the model from `folder`, onto the CPU, without running any code that its files name."""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is known to have come from a folder. Its name may be a relative path that no longer exists."""
+        return self._folder is not None and self.revision is None
+
     def folder(self) -> Path:
         """Where its files are. They are downloaded if need be, and an InputError says what to fetch if that fails."""
         if self._folder is None or not self._folder.is_dir():

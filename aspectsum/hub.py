@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -9,9 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
-from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+from huggingface_hub.errors import (
+    HFValidationError,
+    OfflineModeIsEnabled,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 
 from aspectsum.errors import InputError, first_line
+
+log = logging.getLogger(__name__)
 
 #: Keywords for a model's `from_pretrained`, so that it runs no code from the Hub. Without them, transformers
 #: downloads kernels on a GPU, and so does a configuration that names one as its attention.
@@ -28,6 +36,12 @@ _PLACE = r"(\d+_\w+/)?"
 _SETTINGS_AND_VOCABULARY = re.compile(_PLACE + r"[^/]+\.(json|txt|model|spm|codes|jinja)")
 _SAFETENSORS = re.compile(_PLACE + r"model(-\d+-of-\d+)?\.safetensors")
 _TORCH_WEIGHTS = re.compile(_PLACE + r"pytorch_model(-\d+-of-\d+)?\.bin")
+_SAVED_NAME = re.compile(r"hf:/*(?P<name>[\w.-]+/[\w.-]+)(?:@(?P<revision>\S+))?")
+_SAVED_FILE = re.compile(
+    rf"[^/]+\.(json|safetensors)|helpers/[^/]+/({_SETTINGS_AND_VOCABULARY.pattern}|{_SAFETENSORS.pattern}"
+    rf"|{_TORCH_WEIGHTS.pattern})"
+)
+_COMMIT = re.compile(r"[\da-f]{40}")
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,38 @@ def fetch(name: str | Path, revision: str | None = None, expected: Collection[st
             if folder is None:
                 raise InputError(_refusal(str(name), revision, error)) from error
     return ModelFolder(folder, folder.name)
+
+
+def fetch_saved(source: str, header: str) -> Path:
+    """The cached copy of the saved folder that `hf:OWNER/NAME` or `hf:OWNER/NAME@REVISION` names. It takes no code.
+
+    A branch or a tag may have moved, so the Hub is asked first. A commit that is in the cache needs no network.
+
+    Args:
+        header: The file that marks a saved folder. It is downloaded last, so a copy that has it is whole.
+    """
+    if not (match := _SAVED_NAME.fullmatch(source)):
+        raise InputError("a model on the Hub is named hf:OWNER/NAME or hf:OWNER/NAME@REVISION.")
+    name, revision = match["name"], match["revision"]
+    cached = None
+    try:
+        if isinstance(file := huggingface_hub.try_to_load_from_cache(name, header, revision=revision), str):
+            cached = Path(file).parent
+            if _COMMIT.fullmatch(revision or "") and any(cached.glob("*.safetensors")):
+                return cached
+        listing = huggingface_hub.model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
+        files = [file.rfilename for file in listing.siblings or [] if _SAVED_FILE.fullmatch(file.rfilename)]
+        if header in files:
+            files.remove(header)
+            huggingface_hub.snapshot_download(name, revision=listing.sha, allow_patterns=files)
+            return Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=[header]))
+    except Exception as error:  # as in `fetch`
+        if cached is None or isinstance(error, RevisionNotFoundError):
+            raise InputError(_refusal(name, revision, error)) from error
+        if not isinstance(error, OfflineModeIsEnabled):
+            log.warning(f"Using the cached commit {cached.name[:8]} of {name}. The Hub failed: {first_line(error)}")
+        return cached
+    raise InputError(f"it has no {header}, so aspectsum did not save it. A plain model can be a backbone of Salas.")
 
 
 @contextlib.contextmanager

@@ -23,6 +23,7 @@ _COMMANDS = {
     "study": ("study", "train and compare several systems and seeds, in tables and plots"),
     "summarize": ("summarize", "summarize each product of a table, or some text files"),
     "segment": ("segment", "label each sentence of a document with its aspect"),
+    "save": ("export", "write a model as a folder, also without local paths for sharing"),
     "export": ("export", "write a folder that plain transformers loads"),
     "mix": ("mix", "build MA-News, or its like from any labelled articles"),
     "score": ("score", "ROUGE of predictions against references"),

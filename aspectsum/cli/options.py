@@ -28,7 +28,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a saved folder, a checkpoint, or zero-shot")
+    parser.add_argument("model", metavar="MODEL", help="a saved folder, a checkpoint, hf:OWNER/NAME, or zero-shot")
     parser.add_argument("--device", metavar="NAME", help="such as cpu or cuda:1 (default: the GPU, if there is one)")
     add_trust(parser)
 

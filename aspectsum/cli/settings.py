@@ -24,7 +24,7 @@ from aspectsum.errors import InputError, located
 from aspectsum.models.system import System
 from aspectsum.specs import to_spec
 from aspectsum.storage.loading import usable_device
-from aspectsum.storage.saved import SavedModel
+from aspectsum.storage.saved import SavedModel, locate
 from aspectsum.training.defaults import LIKELIHOOD, PATIENCE, FitOptions, TrainerDefaults, choose_epochs
 from aspectsum.training.optimization import Optimization
 
@@ -71,7 +71,7 @@ class Cli(LightningCLI):
         early.set_defaults(**top_level(arguments, ["ckpt_path", "trust"]))
         self.model_options, rest = early.parse_known_args(arguments)
         name = self.model_options.ckpt_path
-        self.path = Path(name) if name and name != "zero-shot" else None
+        self.path = locate(name) if name and name != "zero-shot" else None
         self.stored: dict[str, Any] | None = {"model": {"class_path": "aspectsum.ZeroShot"}} if name else None
         saved = SavedModel.read(self.path) if self.path else None
         skipped: dict[str, str] = {}
@@ -196,7 +196,7 @@ class _Parser(LightningArgumentParser):
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ckpt_path",
-        help="a saved folder, a checkpoint or zero-shot. `fit` resumes a checkpoint, and starts anew from a folder",
+        help="a saved folder, a checkpoint, hf:OWNER/NAME or zero-shot. `fit` resumes only a checkpoint",
     )
     add_trust(parser)
 

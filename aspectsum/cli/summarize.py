@@ -95,9 +95,12 @@ def _summarize_texts(options: argparse.Namespace, files: Sequence[Path], documen
 
 
 def _summarize_table(options: argparse.Namespace, inputs: Inputs) -> None:
+    from aspectsum.storage.saved import locate  # a table's mistakes are reported before PyTorch is imported
+
+    options.model = locate(options.model)  # once, so that the job's fingerprint is that of the model that was opened
     model = _model(options)
     with Job(model, inputs, parse_aspects(options.aspect, model), options.absent, options.extract) as job:
-        done = job.start(options.output, Path(options.model))
+        done = job.start(options.output, options.model)
         _print(options, (summary for _, summary in job.results()))
         for chunk in inputs.chunks(done):
             job.keep(summaries := job.summarize(chunk))

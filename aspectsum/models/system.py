@@ -220,15 +220,20 @@ class System(Configurable, LightningModule, ABC):
     def is_prepared(self) -> bool:
         return hasattr(self, "statistics")
 
-    def save(self, folder: PathLike) -> None:
+    def save(self, folder: PathLike, *, local_paths: bool = True) -> None:
         """Write a folder that `aspectsum.load` opens anywhere. A model that is there moves to `folder.1`.
 
         In a run on several processes, call it in all of them: the first one writes.
+
+        Args:
+            local_paths: Keep where its data and its pretrained models lie on this machine. Turn it off to share it.
         """
         self._require_prepared()
         if self._trainer:  # `trainer` raises an error where there is none
             require_whole_weights(self._trainer, "save")
-        rank_zero_only(self._saved(plain_state_dict(self)).write)(folder, helpers_of(self))
+        saved, helpers = self._saved(plain_state_dict(self)), helpers_of(self)
+        saved.needs_trust = self.writer.needs_trust() if self.writer else []
+        rank_zero_only((saved if local_paths else saved.without_local_paths(helpers)).write)(folder, helpers)
 
     @classmethod
     def load_from_checkpoint(  # type: ignore[override]
@@ -344,8 +349,10 @@ def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.dev
     """Open a saved folder or a Lightning checkpoint, of any kind of model, in eval mode. It needs no network.
 
     Args:
+        path: Or `hf:OWNER/NAME`, perhaps with `@REVISION`, for a saved folder on the Hugging Face Hub.
         trust: The modules outside aspectsum from which the model's classes may be imported. A loss or a
-            metric from any other is skipped: summarizing needs none.
+            metric from any other is skipped: summarizing needs none. A stored `Prompted` needs its address
+            here, and `env:VARIABLE` for its key.
         device: By default the GPU, if there is one.
     """
     return open_model(path, trust, device)

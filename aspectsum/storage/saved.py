@@ -16,13 +16,16 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from aspectsum import hub
 from aspectsum.data.tables.files import PathLike
 from aspectsum.data.tables.writing import free_name, is_empty_folder, staged
 from aspectsum.errors import InputError, first_line, located
 from aspectsum.helpers import HelperModel, helpers_of
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.specs import Record, require_type
+from aspectsum.storage.card import model_card
 from aspectsum.storage.formats import FORMAT, migrate, require_known
+from aspectsum.storage.local_paths import local_paths, renamed, stand_ins, without_origins
 from aspectsum.storage.weights import WeightsError, tied_names
 
 log = logging.getLogger(__name__)
@@ -31,6 +34,7 @@ CHECKPOINT_KEY = "aspectsum"
 HEADER = "aspectsum.json"
 _WEIGHTS = "weights.safetensors"
 _HELPERS = "helpers"
+_CARD = "README.md"
 # transformers' configuration has fields that people change by hand. Any other asset belongs with the weights.
 _EDITABLE = {"backbone"}
 # Why a folder that is a mounted volume, or the working directory on Windows, cannot be renamed.
@@ -65,6 +69,8 @@ class SavedModel:
         helpers: For the name of each helper model, its `revision` and, in a saved folder, its `folder`.
         path: The folder that it was read from.
         verified: The assets that are known to be as they were written.
+        needs_trust: The addresses and variables that its settings name, for the model card.
+        stand_ins: What each of its local paths is called, if it is to be written without them.
     """
 
     model: dict[str, Any]
@@ -76,13 +82,15 @@ class SavedModel:
     helpers: dict[str, Any] = field(default_factory=dict)
     path: Path | None = None
     verified: Collection[str] = ()
+    needs_trust: Sequence[str] = ()
+    stand_ins: Mapping[str, str] | None = None
 
     # Reading
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """Open a folder or a checkpoint. No code that it names is run, and no file stays open or mapped."""
-        path = Path(path)
+        path = locate(path)
         if path == _ZERO_SHOT and not (path / HEADER).exists():
             return cls({"class_path": "aspectsum.ZeroShot", "init_args": {}}, {}, {"aspects": []}, {}, {}, {})
         with located(str(path)):
@@ -181,8 +189,19 @@ class SavedModel:
             "helpers": {helper.name: {"revision": helper.revision} for helper in helpers},
         }
 
+    def without_local_paths(self, helpers: Sequence[HelperModel]) -> Self:
+        """Without the data that lies on this machine, and with a stand-in for every other path."""
+        names = stand_ins(self.model, [helper.name for helper in helpers if helper.is_local])
+        data = {key: value for key, value in self.data.items() if not any(local_paths({key: value}))}
+        assets = {name: without_origins(text) for name, text in self.assets.items()}
+        return replace(self, model=renamed(self.model, names), data=data, assets=assets, stand_ins=names)
+
     def write(self, folder: PathLike, helpers: Sequence[HelperModel] = ()) -> None:
         """Make `folder` appear whole. A model that is already there moves to `folder.1`, `folder.2`, and so on."""
+        if str(folder).startswith("hf:"):
+            raise InputError(
+                f"Nothing is uploaded from here. Save to a folder, and run `hf upload` on it, not {folder}."
+            )
         folder = Path(folder).resolve()
         require_model_folder(folder)
         try:
@@ -218,10 +237,27 @@ class SavedModel:
         safetensors.torch.save_file(distinct, folder / _WEIGHTS)
         for name, text in self.assets.items():
             (folder / f"{_plain(name)}.json").write_bytes(text.encode())
-        header = self.header() | {"assets": list(self.assets), "tied": tied, "helpers": _copy(helpers, folder)}
+        copies = _copy(helpers, folder, self.stand_ins or {})
+        header = self.header() | {"assets": list(self.assets), "tied": tied, "helpers": copies}
         header["checksums"] = {name: _checksum(text) for name, text in self.assets.items()}
+        with_paths = []
+        for file in sorted(folder.rglob("*.json")):
+            # transformers notes in these where it found a model.
+            if file.stem == "backbone" or "config" in file.stem:
+                cleaned = without_origins(text := file.read_bytes().decode("utf-8-sig"))
+                if cleaned != text and self.stand_ins is None:
+                    with_paths.append(file.relative_to(folder).as_posix())
+                elif cleaned != text:
+                    file.write_bytes(cleaned.encode())
+        (folder / _CARD).write_bytes(model_card(header, self.needs_trust, bool(distinct), with_paths).encode())
         (folder / HEADER).write_bytes(json.dumps(header, indent=2, ensure_ascii=False).encode())
         shutil.copymode(folder / HEADER, folder / _WEIGHTS)  # safetensors makes it readable by its owner alone
+
+
+def locate(path: PathLike) -> Path:
+    """Where a model lies on this machine. One on the Hub is downloaded."""
+    with located(str(path)):
+        return hub.fetch_saved(str(path), HEADER) if str(path).startswith("hf:") else Path(path)
 
 
 def require_model_folder(folder: Path) -> None:
@@ -243,17 +279,18 @@ def blaming(file: str) -> Iterator[None]:
         raise InputError(f"{file} is damaged ({first_line(error)}). Copy or save the model again.") from error
 
 
-def _copy(helpers: Sequence[HelperModel], folder: Path) -> dict[str, _Helper]:
+def _copy(helpers: Sequence[HelperModel], folder: Path, names: Mapping[str, str]) -> dict[str, _Helper]:
     """Copy each helper model into the saved `folder`. One that cannot be found does not cost the trained model."""
     stored: dict[str, _Helper] = {}
     for number, helper in enumerate({helper.name: helper for helper in helpers}.values(), start=1):
-        name = f"{number}-{'-'.join(re.findall('[A-Za-z0-9]+', Path(helper.name).name))}"
+        key = names.get(helper.name, helper.name)
+        name = f"{number}-{'-'.join(re.findall('[A-Za-z0-9]+', Path(key).name))}"
         try:
             helper.copy_to(folder / _HELPERS / name)
-            stored[helper.name] = {"revision": helper.revision, "folder": name}
+            stored[key] = {"revision": helper.revision, "folder": name}
         except InputError as error:
             log.warning(f"The saved model only names {helper.name!r}, and holds no copy of it. {error}")
-            stored[helper.name] = {"revision": helper.revision}
+            stored[key] = {"revision": helper.revision}
     return stored
 
 

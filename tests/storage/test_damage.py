@@ -40,7 +40,7 @@ def refusal(path):
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_file_is_named(folder, damage):
-    for file in sorted(folder.iterdir()):
+    for file in sorted({*folder.iterdir()} - {folder / "README.md"}):
         content = file.read_bytes()
         file.write_bytes(DAMAGES[damage](content))
         assert file.name in refusal(folder)
@@ -48,7 +48,7 @@ def test_a_damaged_file_is_named(folder, damage):
 
 
 def test_a_missing_file_is_named(folder):
-    for file in sorted(folder.iterdir()):
+    for file in sorted({*folder.iterdir()} - {folder / "README.md"}):
         hidden = file.rename(folder / "hidden")
         assert file.name in refusal(folder)
         hidden.rename(file)
