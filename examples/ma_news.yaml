@@ -32,7 +32,14 @@ model:
     warmup_steps: 0
     linear_decay: false
     max_grad_norm: 2.0
-    decoding: {beams: 4, min_tokens: 35, max_tokens: 100, no_repeat_ngram: 0, early_stopping: true}
+    replace_below: 0.0
+    decoding:
+      beams: 4
+      min_tokens: 35
+      max_tokens: 100
+      no_repeat_ngram: 0
+      early_stopping: true
+      min_relative_length: 0.0
 data:
   batch_size: 16
   max_tokens: 40000

@@ -11,7 +11,7 @@ model:
     backbone: facebook/bart-base
     learning_rate: 5.0e-5
     max_source_tokens: 1024
-    decoding: {beams: 4, no_repeat_ngram: 3, min_tokens: 20, max_tokens: 300}
+    decoding: {beams: 4, no_repeat_ngram: 3, max_tokens: 300}
 data:
   train:
     class_path: aspectsum.data.MReD

@@ -35,6 +35,7 @@ def _fit(cli: Cli) -> None:
     trainer, model = cli.trainer, cli.model
     destination = Path(trainer.default_root_dir) / "model"
     require_model_folder(destination)
+    model.keeps_last_weights = False
     trainer.fit(model, cli.datamodule, ckpt_path=cli.path if cli.resumes else None, weights_only=True)
     if cli.config.trainer.fast_dev_run:
         return
@@ -53,6 +54,8 @@ def _fit(cli: Cli) -> None:
     if best:
         print(f"Best checkpoint: {best}")
         cli.model = SavedModel.read(best).restore(type(model)(**model.init_args) if is_sharded(trainer) else model)
+    if trainer.limit_val_batches:
+        cli.model.to(trainer.strategy.root_device).eval().after_fit(cli.datamodule)
     cli.model.save(destination)
     print(f"Saved the model: {destination}")
     if cli.model.pipeline().writer:

@@ -22,6 +22,8 @@ class Decoding(Record):
         early_stopping: Stop once `beams` hypotheses have finished, even if a live one scores better.
         min_tokens: The fewest tokens before the end token. By default, the shortest part seen in training.
         max_tokens: The most tokens, the end token included. By default, the longest training target.
+        min_relative_length: The fewest tokens of a part, as a share of its aspect's mean in training. By default,
+            what `fit` found to give summaries as long as the references.
         no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
         temperature: Above 0, tokens are drawn at random instead of searched for, and the higher it is, the more
             evenly. `n_best` summaries are drawn and ranked, and `beams` does not apply.
@@ -50,6 +52,7 @@ class Decoding(Record):
     temperature: float | None = None
     top_p: float = 1.0
     seed: int | None = None
+    min_relative_length: float | None = None
 
     @property
     def samples(self) -> bool:
@@ -64,6 +67,7 @@ class Decoding(Record):
     def __post_init__(self) -> None:
         require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram, memory_gb=self.memory_gb)
         require_at_least(1, beams=self.beams, n_best=self.n_best)
+        require_at_least(0, min_relative_length=self.min_relative_length)
         require_at_least(1, max_tokens=self.max_tokens)
         require_one_of(get_args(Precision), precision=self.precision)
         require_at_least(0, seed=self.seed)

@@ -1,10 +1,11 @@
 """What the model families have in common."""
 
 import dataclasses
+import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -14,15 +15,24 @@ from torch.optim import Optimizer
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch, collate
 from aspectsum.data.datamodule import AspectDataModule
-from aspectsum.data.example import Example, ViewName
+from aspectsum.data.example import Example, Summary, ViewName
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
 from aspectsum.devices import plain_precision, to_device
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
+from aspectsum.metrics.controls import compare_with_controls
+from aspectsum.models.calibration import (
+    choose_length,
+    describe_length,
+    describe_thresholds,
+    length_trial_examples,
+    replacement_thresholds,
+)
 from aspectsum.models.system import System
 from aspectsum.networks.calibration import Calibration
+from aspectsum.networks.evidence import Evidence
 from aspectsum.networks.example_encoder import ExampleEncoder, aspect_labels, key_of
 from aspectsum.networks.inference_copy import InferenceCopy
 from aspectsum.networks.interface import Codec, LongInput, Network
@@ -31,8 +41,11 @@ from aspectsum.networks.probes import Pooling, Probes
 from aspectsum.networks.runner import Runner
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.pipeline import Pipeline
-from aspectsum.pipeline.scorers.detector import ProbeDetector, little_known
+from aspectsum.pipeline.replacement import Replacement, Thresholds
+from aspectsum.pipeline.scorers.detector import ProbeDetector, little_known, probe_logits
+from aspectsum.pipeline.scorers.lexicon import LexiconScorer
 from aspectsum.pipeline.scorers.network import MechanismScorer, ProbeScorer
+from aspectsum.pipeline.selectors.typical import TypicalSentences
 from aspectsum.pipeline.steps import Scorer
 from aspectsum.pipeline.writers.network import NetworkWriter
 from aspectsum.specs import defaults_of, to_spec
@@ -45,6 +58,7 @@ from aspectsum.training.optimization import Optimization, OptimizerName, Paramet
 from aspectsum.training.processes import is_sharded, require_whole_weights, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names
 from aspectsum.training.samples import log_samples
+from aspectsum.training.source_choice import choose_source, usual_evidence_words
 from aspectsum.training.steps import require_finite, seeded
 from aspectsum.training.validation import Validation, calibrate, to_calibrate_on
 
@@ -54,6 +68,9 @@ log = logging.getLogger(__name__)
 _FINITE_CHECK_INTERVAL = 50
 # Under squared error, an output beyond this has all but stopped learning.
 _SATURATED_LOGIT = 5.0
+_LEAST_EVIDENCE = 10
+# With fewer examples than this, each reference is learned from several samples of its documents.
+_FEW_EXAMPLES, _EVIDENCE_SAMPLES = 500, 4
 
 
 class Summarizer(System):
@@ -62,7 +79,9 @@ class Summarizer(System):
     The aspects come from the training data, so the network is made when `fit` starts, or by `prepare`.
     """
 
-    fixed_settings: Sequence[str] = ("pooling",)
+    fixed_settings: Sequence[str] = ("pooling", "evidence")
+    #: Whether the network learns to find an aspect's sentences, so that it needs evidence only for what does not fit.
+    finds_evidence = False
 
     example_encoder: ExampleEncoder
     network: Network
@@ -74,9 +93,10 @@ class Summarizer(System):
     def __init__(
         self,
         *,
-        view: ViewName,
+        view: ViewName | None,
         learning_rate: float,
         max_target_tokens: int,
+        evidence: Literal["auto"] | int | None = "auto",
         long_input: LongInput = "relevant",
         request_dropout: float | None = None,
         losses: dict[str, Loss | float | None] | None = None,
@@ -97,8 +117,11 @@ class Summarizer(System):
         """
         Args:
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
+                None is the first, unless the network reads evidence.
             learning_rate: The network's peak learning rate.
             max_target_tokens: Training cuts a longer target.
+            evidence: For each aspect, read at most this many words of its own sentences. None reads whole sources,
+                and "auto" chooses from the data when the network is made.
             long_input: Of a source that does not fit, read the most relevant sentences, or the start.
             request_dropout: The share of training targets that are shown without their request.
                 By default half in the joint view, so that one model serves with and without, and otherwise none.
@@ -118,19 +141,20 @@ class Summarizer(System):
             validation_samples: How many summaries each validation during `fit` writes to the log.
         """
         super().__init__(**settings)
-        require_one_of(get_args(ViewName), view=view)
+        require_one_of(get_args(ViewName), view=view or "joint")
+        if evidence not in ("auto", None) and (type(evidence) is not int or evidence < _LEAST_EVIDENCE):
+            raise InputError(f"evidence must be 'auto', null or at least {_LEAST_EVIDENCE} words, not {evidence!r}.")
+        if isinstance(evidence, int) and view == "joint":
+            raise InputError("Evidence is read for one aspect at a time, so it does not go with the joint view.")
         require_one_of(get_args(Pooling), pooling=pooling)
         require_one_of(get_args(LongInput), long_input=long_input)
         require_at_least(2, max_target_tokens=max_target_tokens)
-        if request_dropout is None:
-            request_dropout = 0.5 if view == "joint" else 0.0
-        if not 0 <= request_dropout <= 1:
+        if not 0 <= (request_dropout or 0) <= 1:
             raise InputError(f"request_dropout must be between 0 and 1, not {request_dropout}.")
+        self.view, self.evidence, self.request_dropout = view, evidence, request_dropout
         self.encoding: dict[str, Any] = {
-            "view": view,
             "max_target_tokens": max_target_tokens,
             "omitted_aspects": self.omitted_aspects,
-            "request_dropout": request_dropout,
         }
         self.optimization = Optimization(
             optimizer,
@@ -168,6 +192,10 @@ class Summarizer(System):
         """Whether the network gives NaN in fp16, so that no default may choose that."""
         return False
 
+    def default_checker(self) -> Literal["words", "entailment"]:
+        """What the setting "auto" stands for in a new model."""
+        return "words"
+
     # What the base class asks for
 
     def _runner(self, **decoding: Any) -> Runner:
@@ -181,17 +209,48 @@ class Summarizer(System):
         pipeline = Pipeline(
             self.example_encoder.aspects, self.default_scorer(runner), None, NetworkWriter(runner), cuts=runner.cuts
         )
+        if evidence := self.example_encoder.evidence:
+            pipeline.selector = TypicalSentences(evidence.max_words)
+        settings, thresholds = runner.settings, self.replacement_thresholds()
+        if self.checker and self.writer is None and any(any(each.values()) for each in thresholds.values()):
+            pipeline.replacement = Replacement(thresholds, round(self.statistics.part_words), settings.n_best - 1)
+            runner.settings = dataclasses.replace(settings, n_best=settings.width)
         if not self.statistics.takes_requests:
             pipeline.request_refusal = "this model was trained without requests, so it cannot follow one."
         return pipeline
 
     def default_scorer(self, runner: Runner) -> Scorer | None:
         scorer: Scorer | None = None
-        if self.network.scores_words == "probe":
+        if evidence := self.example_encoder.evidence:
+            scorer = LexiconScorer(evidence)
+        elif self.network.scores_words == "probe":
             scorer = ProbeScorer(runner, self.topics) if self._has_probe else None
         elif self.network.scores_words and self.aspects:
             scorer = MechanismScorer(runner)
         return ProbeDetector(runner, self.topics, self.calibration, scorer) if self._has_probe else scorer
+
+    def replacement_thresholds(self) -> Thresholds:
+        is_calibrated = self.replace_below is None and self.writer is None
+        return self.statistics.replace_below if is_calibrated else super().replacement_thresholds()
+
+    def after_fit(self, data: AspectDataModule) -> None:
+        """Choose how long to write, and tell whether the summaries beat those that read nothing."""
+        pipeline = self.pipeline()
+        if not (data.examples("val") and isinstance(pipeline.writer, NetworkWriter)):
+            return
+        examples = length_trial_examples(data.examples("val"), pipeline)
+
+        def write(least: float) -> list[Summary]:
+            unchecked = dataclasses.replace(self.pipeline(min_relative_length=least, precision="auto"), checker=None)
+            return unchecked.summarize(examples, "write")
+
+        least, summaries = choose_length(write, examples, self.decoding.min_relative_length)
+        self.statistics.min_relative_length = least
+        log.info(f"{'Length:':14}{describe_length(least, summaries, examples)}")
+        training = list(map(pipeline.aspects.respell, data.sample("train")))
+        comparison = compare_with_controls(examples, summaries, training, given_plan=not pipeline.request_refusal)
+        if comparison.warning:
+            log.warning(comparison.warning)
 
     def aspect_prior(self) -> Tensor:
         return self.probes.prior.cpu().float()
@@ -209,15 +268,19 @@ class Summarizer(System):
         data.check(aspects)
         examples = list(map(aspects.respell, data.sample("train")))
         self.losses.check(labelled=any(example.plan for example in examples))
-        if not self.is_prepared:
+        if is_new := not self.is_prepared:
             with torch.random.fork_rng(devices=[]):
                 # From the run's seed, whatever a loss or anything else has drawn since it was set.
                 torch.default_generator.manual_seed(torch.initial_seed())
                 assets, codec, network = self.create(examples, aspects)
-                self._assemble(TrainingStatistics(aspects.names), assets, codec, network)
+                checker = self.default_checker() if self.checker is self._auto_checker is not None else "words"
+                self._assemble(TrainingStatistics(aspects.names, checker=checker), assets, codec, network)
         lexicon = Lexicon.learn(examples)
         for name, counted in (("lexicon", lexicon), ("topics", lexicon.widened(examples))):
             self.assets = self.assets | {name: (self._lexicon(name) | counted).to_json()}
+        self.statistics.examples = len(examples)
+        self.statistics.count_lengths(examples, self.example_encoder.codec.count)
+        reason = self._choose_source(data, examples) if is_new else ""
         self._make_encoder(self.example_encoder.codec)
         targets = data.encoded("train", self.example_encoder)
         if not self.statistics.trained_probes:
@@ -230,8 +293,25 @@ class Summarizer(System):
             unseen = set(self.statistics.little_known) - {aspect for example in examples for aspect in example.plan}
             self.statistics.little_known = sorted({*unseen, *little_known(examples, aspects.names)})
         self.data_spec = data.spec()
-        log.info(data_report(data, self.example_encoder, targets))
+        log.info(data_report(data, self.example_encoder, targets, reason))
         return self.train()  # transformers and `load` return eval mode, and Lightning would leave it so
+
+    def _choose_source(self, data: AspectDataModule, training: Sequence[Example]) -> str:
+        """Decide whether a new network reads evidence, and say why."""
+        room = self.example_encoder.codec.max_source_tokens
+        labelled = [example for example in [*self._held_out(data), *training] if example.plan]
+        if isinstance(self.evidence, int):
+            if not labelled:
+                raise InputError("Evidence is chosen for each aspect, and no summary has any. Set evidence to null.")
+            self.statistics.evidence_words = self.evidence
+            return ""
+        asks_for_whole = self.view == "joint" or self.request_dropout or self.long_input == "start"
+        if not (self.evidence and labelled) or asks_for_whole:
+            return ""
+        evidence = self._evidence(usual_evidence_words(self.statistics.part_words, room))
+        choice = choose_source(labelled, evidence, room, only_if_cut=self.finds_evidence)
+        self.statistics.evidence_words = choice.evidence_words
+        return choice.reason
 
     def restore(self, saved: SavedModel) -> Self:
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
@@ -266,7 +346,19 @@ class Summarizer(System):
     def _make_encoder(self, codec: Codec) -> None:
         codec.lexicon, self.topics = self._lexicon("lexicon"), self._lexicon("topics")
         codec.long_input = self.long_input
-        self.example_encoder = ExampleEncoder(codec, Aspects(self.statistics.aspects), self.assets, **self.encoding)
+        evidence = self._evidence(words) if (words := self.statistics.evidence_words) else None
+        view: ViewName = "per_aspect" if evidence else self.view or "joint"
+        dropout = 0.5 * (view == "joint") if self.request_dropout is None else self.request_dropout
+        settings = self.encoding | {"view": view, "request_dropout": dropout, "evidence": evidence}
+        self.example_encoder = ExampleEncoder(codec, Aspects(self.statistics.aspects), self.assets, **settings)
+        self._choose_checker(self.statistics.checker)
+
+    def _evidence(self, max_words: int) -> Evidence:
+        samples = _EVIDENCE_SAMPLES if self.statistics.examples < _FEW_EXAMPLES else 1
+        return Evidence([self._lexicon("lexicon"), self._lexicon("topics")], self.aspects, max_words, samples)
+
+    def _held_out(self, data: AspectDataModule) -> list[Example]:
+        return list(map(self.example_encoder.aspects.respell, data.sample("val")))
 
     def _lexicon(self, name: str) -> Lexicon:
         return Lexicon.from_json(self.assets.get(name, "{}"))
@@ -350,7 +442,19 @@ class Summarizer(System):
 
     def on_train_start(self) -> None:
         replan(self.trainer, self._data())
+        if not (self._is_trial() or self.trainer.fast_dev_run):  # type: ignore[attr-defined]
+            self.calibrate_replacement(self._data())
         keep_freed_memory(self.device)
+
+    def calibrate_replacement(self, data: AspectDataModule) -> None:
+        """Check the references as the model's summaries will be checked. It needs no weights, so it comes first."""
+        if self.checker is None or self.replace_below is not None or self.writer or self.extraction:
+            return
+        pipeline = self.pipeline()  # it moves the checker to the model's device
+        examples = map(pipeline.aspects.respell, itertools.chain(data.sample("val"), data.sample("train")))
+        with plain_precision(self.device):
+            self.statistics.replace_below = replacement_thresholds(self.checker, examples)
+        log.info(f"{'Checking:':14}{describe_thresholds(self.statistics.replace_below, self.aspects)}")
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
@@ -369,13 +473,15 @@ class Summarizer(System):
 
     def on_train_end(self) -> None:
         """Calibrate the final weights, unless they are those that the last validation saw."""
-        trainer = self.trainer
         return_freed_memory(self.device)
-        changed = averages_weights(trainer) or self._validated_step != self.global_step
-        if not (changed and trainer.enable_validation and self._has_probe) or is_sharded(trainer) or self._is_trial():
+        trainer, data = self.trainer, self._data()
+        if not trainer.enable_validation or is_sharded(trainer) or self._is_trial():
             return
-        if examples := to_calibrate_on(self._data().examples("val")):
-            self._calibrate(examples, self._runner(precision="auto").probe([e.documents for e in examples]))
+        changed = averages_weights(trainer) or self._validated_step != self.global_step
+        if changed and self._has_probe and (examples := to_calibrate_on(data.examples("val"))):
+            self._calibrate(examples)
+        if self.keeps_last_weights and not trainer.fast_dev_run:  # type: ignore[attr-defined]
+            self.after_fit(data)
 
     def on_validation_start(self) -> None:
         self._require_prepared()
@@ -408,7 +514,10 @@ class Summarizer(System):
             seen = self._validation.logits()
             if fitting and self._has_probe and (chosen := [e for e in to_calibrate_on(held_out) if key_of(e) in seen]):
                 logits = torch.tensor([seen[key_of(example)] for example in chosen])
-                self._calibrate(chosen, logits)
+                if not self.example_encoder.evidence:
+                    self._calibrate(chosen, logits)
+                elif not is_sharded(trainer):  # the rows had evidence only for the aspects that are present
+                    self._calibrate(chosen)
                 self.log("val/probe_saturation", float((logits.abs() > _SATURATED_LOGIT).float().mean()), batch_size=1)
             if self.decode_validation or not fitting:
                 self.evaluation = self._new_evaluation()
@@ -419,7 +528,9 @@ class Summarizer(System):
                 log_samples(trainer, held_out[: self.validation_samples], self.pipeline(precision="auto").summarize)
         self._validated_step = self.global_step
 
-    def _calibrate(self, examples: Sequence[Example], logits: Tensor) -> None:
+    def _calibrate(self, examples: Sequence[Example], logits: Tensor | None = None) -> None:
+        if logits is None:
+            logits = probe_logits(self._runner(precision="auto"), [example.documents for example in examples])
         self.calibration = calibrate(examples, logits, self.example_encoder, self.topics, self.probes.prior)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -438,6 +549,7 @@ class Summarizer(System):
         if state and (self.assets, self.aspects) == (saved.assets, saved.statistics["aspects"]):
             # The modules stay, since an optimizer or a callback may hold them.
             self.statistics, self.calibration = TrainingStatistics(**saved.statistics), Calibration(**saved.calibration)
+            self._make_encoder(self.example_encoder.codec)
             checkpoint["state_dict"] = state
         else:
             super().on_load_checkpoint(checkpoint)

@@ -11,7 +11,7 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from aspectsum.data.corpus import Source, inputs_of
 from aspectsum.data.datamodule import AspectDataModule
-from aspectsum.data.example import Example, Part, Summary
+from aspectsum.data.example import LEAST_SUPPORT, Example, Part, Summary
 from aspectsum.data.scored import ScoredText
 from aspectsum.data.tables.files import PathLike
 from aspectsum.devices import plain_precision
@@ -24,6 +24,7 @@ from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline.checkers.entailment import EntailmentChecker
 from aspectsum.pipeline.checkers.words import WordChecker
 from aspectsum.pipeline.pipeline import Absent, Pipeline
+from aspectsum.pipeline.replacement import Replacement, Thresholds
 from aspectsum.pipeline.selectors.top import Extraction, TopSentences
 from aspectsum.pipeline.steps import Checker, Scorer, Selector, Writer
 from aspectsum.pipeline.writers.quote import Quote
@@ -35,6 +36,7 @@ from aspectsum.training.compatibility import require_supported
 from aspectsum.training.processes import require_whole_weights, share_out
 
 Documents = str | Sequence[str]
+CheckerName = Literal["auto", "words", "entailment"]
 
 
 class System(Configurable, LightningModule, ABC):
@@ -43,10 +45,13 @@ class System(Configurable, LightningModule, ABC):
     Attributes:
         statistics, assets: What `prepare` took from the training data. They are saved beside the state dict.
         evaluation: The latest run of `test` or `validate`.
+        keeps_last_weights: False if the caller of `fit` goes back to the best checkpoint, and then calls `after_fit`.
     """
 
     #: The settings that are built into a saved model.
     fixed_settings: Sequence[str] = ()
+
+    keeps_last_weights = True
 
     statistics: TrainingStatistics
     assets: dict[str, str]
@@ -62,7 +67,8 @@ class System(Configurable, LightningModule, ABC):
         scorer: Scorer | None = None,
         selector: Selector | None = None,
         writer: Writer | None = None,
-        checker: Checker | Literal["words", "entailment"] | None = "words",
+        checker: Checker | CheckerName | None = "auto",
+        replace_below: float | None = None,
     ) -> None:
         """
         Args:
@@ -74,6 +80,9 @@ class System(Configurable, LightningModule, ABC):
             selector: Chooses each aspect's evidence. `extract` quotes that, and the writer reads it.
             writer: Writes the summary, in place of the model's own.
             checker: Compares each summary with its source, by "words" or by "entailment". None turns that off.
+                "auto" is entailment for a new Salas whose backbone comes from the Hub, and words otherwise.
+            replace_below: A part with less support gives way to another hypothesis or to a quotation. By default
+                `fit` chooses that for each aspect. With 0, parts that fail the check are only marked.
         """
         super().__init__()
         require_one_of(get_args(Omitted), omitted_aspects=omitted_aspects)
@@ -83,6 +92,10 @@ class System(Configurable, LightningModule, ABC):
         self.extraction = Extraction(**extraction) if isinstance(extraction, Mapping) else extraction
         self.scorer, self.selector, self.writer = scorer, selector, writer
         self.checker = _named_checker(checker) if isinstance(checker, str) else checker
+        self._auto_checker = self.checker if checker == "auto" else None
+        if replace_below is not None and not 0 <= replace_below <= 1:
+            raise InputError(f"replace_below must be between 0 and 1, not {replace_below}.")
+        self.replace_below = replace_below
         for kind in (Scorer, Selector, Writer, Checker):
             if not isinstance(step := getattr(self, name := kind.__name__.lower()), kind | None):
                 raise InputError(f"{name} must be an instance of aspectsum.pipeline.{kind.__name__}, not {step!r:.60}.")
@@ -100,6 +113,15 @@ class System(Configurable, LightningModule, ABC):
     @abstractmethod
     def default_pipeline(self, **decoding: Any) -> Pipeline:
         """This kind of model's choice of scorer, selector and writer."""
+
+    def replacement_thresholds(self) -> Thresholds:
+        """When a part is replaced. Words alone would fail any fair paraphrase, so they need `fit` to say."""
+        if self.replace_below is not None:
+            return {"": {"": self.replace_below}}
+        return {"": {"": LEAST_SUPPORT}, "words": {}}
+
+    def after_fit(self, data: AspectDataModule) -> None:
+        """What is left to do with the final weights."""
 
     def aspect_prior(self) -> torch.Tensor | None:
         """(aspects,), the share of the training examples that have each, if the model has been trained."""
@@ -119,6 +141,7 @@ class System(Configurable, LightningModule, ABC):
         if extraction := extraction or self.extraction:
             given |= {"selector": self.selector or TopSentences(**vars(extraction)), "writer": Quote()}
         pipeline = dataclasses.replace(pipeline, checker=self.checker, **{k: step for k, step in given.items() if step})
+        pipeline.replacement = pipeline.replacement or Replacement(self.replacement_thresholds())
         if pipeline.selector and not pipeline.writer:
             pipeline.writer = Quote()
         if pipeline.writer and pipeline.writer.needs_evidence and not pipeline.selector:
@@ -288,6 +311,12 @@ class System(Configurable, LightningModule, ABC):
                 settings[name] = type(value).__name__
         self.save_hyperparameters(settings)
 
+    def _choose_checker(self, name: str) -> None:
+        """Take this one, unless the user has chosen."""
+        if self._auto_checker and self.checker is self._auto_checker:
+            chosen = _named_checker(name)
+            self.checker = self._auto_checker = self.checker if type(chosen) is type(self.checker) else chosen
+
     def _require_prepared(self) -> None:
         if not self.is_prepared:
             raise InputError("This model is untrained. Fit it, or open a trained one with aspectsum.load.")
@@ -341,8 +370,8 @@ class System(Configurable, LightningModule, ABC):
 
 
 def _named_checker(name: str) -> Checker:
-    require_one_of(("words", "entailment"), checker=name)
-    return WordChecker() if name == "words" else EntailmentChecker()
+    require_one_of(get_args(CheckerName), checker=name)
+    return EntailmentChecker() if name == "entailment" else WordChecker()
 
 
 def load(path: PathLike, *, trust: Collection[str] = (), device: str | torch.device | None = None) -> System:

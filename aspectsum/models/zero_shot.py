@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from aspectsum.data.aspects import Aspects, names_in
 from aspectsum.data.corpus import Source
@@ -13,12 +13,12 @@ from aspectsum.data.datamodule import AspectDataModule, Split
 from aspectsum.data.example import Example, Part, Summary, Tag
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError, require_at_least
-from aspectsum.models.system import Documents
+from aspectsum.models.system import CheckerName, Documents
 from aspectsum.models.without_network import SystemWithoutNetwork
 from aspectsum.networks.example_encoder import aspect_labels
 from aspectsum.networks.statistics import TrainingStatistics
-from aspectsum.pipeline.checkers.entailment import EntailmentChecker
 from aspectsum.pipeline.pipeline import Absent, Pipeline
+from aspectsum.pipeline.replacement import Replacement
 from aspectsum.pipeline.scorers.embeddings import ENCODER, SENTIMENT, Described, EmbeddingScorer, describe
 from aspectsum.pipeline.selectors.consensus import Consensus
 from aspectsum.pipeline.selectors.top import Extraction, TopSentences
@@ -50,7 +50,7 @@ class ZeroShot(SystemWithoutNetwork):
         sentiment: str | Path | None = SENTIMENT,
         writer: Writer | None = None,
         *,
-        checker: Checker | Literal["auto", "words", "entailment"] | None = "auto",
+        checker: Checker | CheckerName | None = "auto",
         max_words: int | None = None,
         languages: Sequence[str] | None = ("en",),
         precision: Precision = "auto",
@@ -67,11 +67,10 @@ class ZeroShot(SystemWithoutNetwork):
             languages: The ISO 639 codes of those that `sentiment` knows. None stands for all.
             precision: "auto" is int8 on an x86 CPU, and fp32 elsewhere.
         """
-        super().__init__(writer=writer, checker="words" if checker == "auto" else checker, **settings)
+        super().__init__(writer=writer, checker=checker, **settings)
         require_at_least(1, max_words=max_words)
         self.max_words = max_words
-        self._auto_checker = self.checker if checker == "auto" else None
-        self._choose_checker()
+        self._suit_checker()
         self.embedding_scorer = EmbeddingScorer(None, encoder, sentiment, languages, precision)
         self._given = describe(aspects)
         self._of_the_data: list[Aspect] = []
@@ -144,20 +143,21 @@ class ZeroShot(SystemWithoutNetwork):
         names = [aspect.name for aspect in self._default_aspects([])]
         selector = Consensus if isinstance(self.scorer, EmbeddingScorer | None) else TopSentences
         words = self.max_words or (_QUOTED_WORDS if self._quotes else _EVIDENCE_WORDS)
-        return Pipeline(Aspects(names), self._scorer(describe(described)), selector(words), Quote())
+        replacement = Replacement(self.replacement_thresholds(), selector=selector(_QUOTED_WORDS))
+        scorer = self._scorer(describe(described))
+        return Pipeline(Aspects(names), scorer, selector(words), Quote(), replacement=replacement)
 
     def pipeline(self, extraction: Extraction | None = None, **decoding: Any) -> Pipeline:
-        self._choose_checker()
+        self._suit_checker()
         return super().pipeline(extraction, **decoding)
 
     @property
     def _quotes(self) -> bool:
         return isinstance(self.writer, Quote | None)
 
-    def _choose_checker(self) -> None:
-        """What "auto" stands for. The model may get its writer after it was made or loaded."""
-        if self._auto_checker and self.checker is self._auto_checker and not self._quotes:
-            self.checker = EntailmentChecker()
+    def _suit_checker(self) -> None:
+        """The model may get its writer after it was made or loaded."""
+        self._choose_checker("words" if self._quotes else "entailment")
 
     def _summarize(self, examples: Sequence[Example], absent: Absent, pipeline: Pipeline) -> list[Summary]:
         """Inputs go through the steps with those that have the same request, since it is what they are tagged with."""
@@ -216,8 +216,8 @@ class ZeroShot(SystemWithoutNetwork):
         return self._keep([Aspect(each["name"], tuple(each["seeds"]), float(each["threshold"])) for each in learned])
 
     def stored_settings(self) -> dict[str, Any]:
-        self._choose_checker()
-        is_open = self._auto_checker and self.checker is self._auto_checker
+        self._suit_checker()
+        is_open = self._quotes and self._auto_checker and self.checker is self._auto_checker
         return super().stored_settings() | ({"checker": "auto"} if is_open else {})
 
     def _keep(self, learned: list[Aspect]) -> Self:

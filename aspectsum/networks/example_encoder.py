@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -14,6 +14,7 @@ from torch import Tensor
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import NO_ASPECT, Encoded, Ids
 from aspectsum.data.example import Example, Part, View, ViewName, join, references
+from aspectsum.networks.evidence import Evidence, TrainingEvidence
 from aspectsum.networks.interface import Codec, SourceText
 from aspectsum.networks.punctuation import Punctuation
 
@@ -45,6 +46,7 @@ class ExampleEncoder:
 
     Attributes:
         assets: What the codec was built from.
+        evidence: If the network reads each aspect's own sentences, and not the whole source.
     """
 
     codec: Codec
@@ -54,12 +56,14 @@ class ExampleEncoder:
     max_target_tokens: int
     omitted_aspects: Omitted
     request_dropout: float
+    evidence: Evidence | None = None
 
     @cached_property
     def fingerprint(self) -> str:
         codec = type(self.codec).__qualname__, self.codec.max_source_tokens, sorted(self.assets.items())
         settings = self.aspects.names, self.view, self.max_target_tokens, self.omitted_aspects, self.codec.long_input
-        return hashlib.sha256(repr((codec, settings)).encode()).hexdigest()
+        evidence = self.evidence and (self.evidence.max_words, self.evidence.samples)
+        return hashlib.sha256(repr((codec, settings, evidence)).encode()).hexdigest()
 
     @cached_property
     def punctuation(self) -> Punctuation:
@@ -68,12 +72,20 @@ class ExampleEncoder:
     def items(self, example: Example) -> list[list[Encoded]]:
         """For each target of the example, one encoding for each of its references."""
         example = self.aspects.respell(example)
-        source = self.codec.read(example.documents)
         key = key_of(example)
+        if self.evidence and example.plan:
+            evidence = TrainingEvidence(self.evidence, example, key)
+            return [list(self._evidence_rows(evidence, view, key)) for view in example.per_aspect()]
+        source = self.codec.read(example.documents)
         views = example.joint() if self.view == "joint" else example.per_aspect()
         return [
             [self.row(source, replace(view, parts=parts), key) for parts in references(view.parts)] for view in views
         ]
+
+    def _evidence_rows(self, evidence: TrainingEvidence, view: View, key: int) -> Iterator[Encoded]:
+        for parts in references(view.parts):
+            for text in evidence.readings(view.request[0], join(parts)):
+                yield self.row(self.codec.read([text]), replace(view, parts=parts), key)
 
     def row(self, source: SourceText, view: View, key: int = 0) -> Encoded:
         target, labels = self._target(source, view.parts)

@@ -1,17 +1,23 @@
-"""What a model takes from its training data, beside its weights."""
+"""What a model takes from its data, beside its weights."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Literal
 
 from aspectsum.data.batches.targets import Lengths
-from aspectsum.data.example import Example
+from aspectsum.data.example import Example, join
 from aspectsum.decoding import Decoding
 from aspectsum.networks.punctuation import are_sentences
 from aspectsum.specs import Record
+from aspectsum.text.words import count_words
 
 # By default each part of a long request has room for this many times the mean part.
 _SLACK = 1.5
+_MOST_COUNTED = 1000
+_MOST_OF_SOURCE = 0.5
 
 
 @dataclass
@@ -27,6 +33,13 @@ class TrainingStatistics(Record):
         writes_sentences: Whether any aspect's parts mostly ended as a sentence does. None in a model of format 1 or 2.
         phrase_aspects: The aspects whose parts did not.
         little_known: The aspects that the lexicon misses too often to say that a text has nothing on them.
+        examples: How many it was last trained on.
+        evidence_words: The most words of an aspect's evidence, or 0 if it reads whole sources.
+        part_words: The mean words of a part.
+        aspect_tokens: The mean tokens of each aspect's parts and, under "", of a whole summary.
+        min_relative_length: The setting of `Decoding` that gave summaries as long as the references.
+        checker: What the setting "auto" stands for.
+        replace_below: For each kind of check and aspect, the support below which a part is replaced.
     """
 
     aspects: list[str]
@@ -38,6 +51,13 @@ class TrainingStatistics(Record):
     writes_sentences: bool | None = None
     phrase_aspects: Sequence[str] = ()
     little_known: Sequence[str] = ()
+    examples: int = 0
+    evidence_words: int = 0
+    part_words: float = 0.0
+    aspect_tokens: dict[str, float] = field(default_factory=dict)
+    min_relative_length: float = 0.0
+    checker: Literal["words", "entailment"] = "words"
+    replace_below: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def learn_from(
         self, examples: Sequence[Example], sizes: Lengths, shows_requests: bool, probes: Collection[str]
@@ -53,11 +73,28 @@ class TrainingStatistics(Record):
         self.takes_requests |= shows_requests and bool(requested.any())
         self.trained_probes = sorted({*self.trained_probes, *probes})
 
+    def count_lengths(self, examples: Sequence[Example], count_tokens: Callable[[Sequence[str]], list[int]]) -> None:
+        examples, texts = examples[:: 1 + len(examples) // _MOST_COUNTED], defaultdict[str, list[str]](list)
+        for example in examples:
+            texts[""].append(join(example.summary))
+            for part in example.summary if example.plan else ():
+                texts[str(part.aspect)] += [part.text, *part.alternatives]
+        self.aspect_tokens |= {aspect: round(fmean(count_tokens(found)), 1) for aspect, found in texts.items()}
+        self.part_words = round(fmean(count_words(part.text) for each in examples for part in each.summary), 1)
+
+    def least_tokens(self, request: Sequence[str], share: float, source_tokens: int) -> list[float]:
+        """For a part of each aspect, and last for a whole summary. A short source is not padded out to that."""
+        means = [self.aspect_tokens.get(aspect, 0) for aspect in self.aspects]
+        whole = sum(self.aspect_tokens.get(aspect, 0) for aspect in request or [""])
+        share = min(share, _MOST_OF_SOURCE * source_tokens / max(1, whole))
+        return [share * tokens for tokens in (*means, whole)]
+
     def complete(self, settings: Decoding) -> Decoding:
         """`settings`, with the length limits that it leaves open."""
         most = settings.max_tokens or max(self.max_tokens, (settings.min_tokens or 0) + 1)
         least = min(self.min_tokens, most) if settings.min_tokens is None else settings.min_tokens
-        return replace(settings, min_tokens=least, max_tokens=most)
+        share = self.min_relative_length if settings.min_relative_length is None else settings.min_relative_length
+        return replace(settings, min_tokens=least, max_tokens=most, min_relative_length=share)
 
     def room_for(self, parts: int) -> int:
         """The tokens that a request of several parts may need."""

@@ -11,6 +11,7 @@ from aspectsum.data.aspects import Aspects
 from aspectsum.data.example import Citation, Example, Summary
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError, located, require_one_of
+from aspectsum.pipeline.replacement import Replacement
 from aspectsum.pipeline.steps import Checker, Plan, Presence, Scorer, Selector, Writer, cannot_score, one_each
 from aspectsum.progress import counter
 from aspectsum.text.sentences import sentence_spans
@@ -26,6 +27,7 @@ class Pipeline:
         selector: Without one, the writer reads the whole input.
         request_refusal: Why it takes no request, if it does not.
         cuts: For each input that a network has read, how many of its tokens did not fit.
+        replacement: Without it, a part that fails the check is only marked.
     """
 
     aspects: Aspects
@@ -35,6 +37,7 @@ class Pipeline:
     checker: Checker | None = None
     request_refusal: str | None = None
     cuts: Mapping[tuple[str, ...], int] = field(default_factory=dict)
+    replacement: Replacement | None = None
 
     def summarize(self, examples: Sequence[Example], absent: Absent = "skip") -> list[Summary]:
         """Score, select, write and check. Each example's request is its `aspects`."""
@@ -49,7 +52,7 @@ class Pipeline:
                 to_write = [plan for plan in plans if not plan.is_empty]
                 written = one_each(self.writer, self.writer.write(to_write), Summary, to_write) if to_write else []
                 if self.checker and written:
-                    written = one_each(self.checker, self.checker.check(written, to_write), Summary, to_write)
+                    written = self._check_and_replace(written, to_write)
                 by_plan = dict(zip(map(id, to_write), written, strict=True))
                 for index, plan in zip(batch, plans, strict=True):
                     summaries[index] = _completed(by_plan.get(id(plan), Summary([])), plan)
@@ -106,6 +109,29 @@ class Pipeline:
                 found = [aspect for aspect in presence.found if aspect not in plan.absent]
                 plan.aspects = tuple(found or presence.best(without=plan.absent))
         return plans
+
+    def _check(self, written: Sequence[Summary], plans: Sequence[Plan]) -> list[Summary]:
+        assert self.checker
+        return one_each(self.checker, self.checker.check(written, plans), Summary, plans)
+
+    def _check_and_replace(self, written: Sequence[Summary], plans: Sequence[Plan]) -> list[Summary]:
+        if (replacement := self.replacement) is None:
+            return self._check(written, plans)
+        summaries = replacement.with_hypotheses(written, plans, self._check)
+        for row, (summary, plan) in enumerate(zip(summaries, plans, strict=True)):
+            if any(map(replacement.fails, summary.parts)):
+                summaries[row] = replacement.with_quotations(summary, self._with_text(plan, summary))
+        return summaries
+
+    def _with_text(self, plan: Plan, summary: Summary) -> Plan:
+        """An input that was read whole is scored only now, for the aspects that were written."""
+        if plan.text:
+            return plan
+        example, labels = plan.example, (part.aspect for part in summary.parts)
+        if not (self.scorer and self.scorer.scores_sentences and (aspects := tuple(filter(None, labels)))):
+            return dataclasses.replace(plan, text=_cited(ScoredText(example.sentences(), [], []), example))
+        [text] = self._read([example.replace(aspects=aspects)], self.absent([example]))
+        return dataclasses.replace(plan, text=text)
 
     def _leave_out(self, plan: Plan, missing: list[str]) -> None:
         plan.aspects, plan.absent = tuple(aspect for aspect in plan.aspects if aspect not in missing), missing

@@ -26,7 +26,8 @@ class _LossyCodec(Protocol):
     def losses(self, characters: Iterable[str]) -> list[str]: ...
 
 
-def data_report(data: AspectDataModule, encoder: ExampleEncoder, targets: Targets) -> str:
+def data_report(data: AspectDataModule, encoder: ExampleEncoder, targets: Targets, reason: str = "") -> str:
+    """`reason` says why the network reads what it does."""
     if isinstance(encoder.codec, _LossyCodec):
         _warn_of_lost_text(data, encoder.codec)
     sizes = targets.sizes
@@ -40,10 +41,13 @@ def data_report(data: AspectDataModule, encoder: ExampleEncoder, targets: Target
     rare = min(_RARE_COUNT, _RARE_SHARE * max(counts.values(), default=0))
     chosen = range(0, len(targets.items), 1 + len(targets.items) // _SOURCES_SAMPLED)
     unknown = encoder.codec.is_unknown(np.concatenate([targets.items[index][0].plain_source for index in chosen]))
+    evidence = encoder.evidence
+    reading = f"up to {evidence.max_words} words of evidence for each aspect" if evidence else "whole sources"
     lines = {
         "Examples": examples,
         "Aspects": _listed(counts.most_common()) or "none",
         "Rare aspects": _listed([pair for pair in counts.most_common() if pair[1] < rare]),
+        "Reading": reading + (f": {reason}" if reason else ""),
         "Sources": _lengths(sizes.source, sizes.source_cut, "max_source_tokens") + f"; {unknown.mean():.1%} unknown",
         "Targets": _lengths(sizes.target, sizes.summary - sizes.target, "max_target_tokens"),
         "Overlap": _overlap(data) if "test" in splits else "",

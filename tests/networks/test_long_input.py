@@ -71,7 +71,7 @@ def haystacks(count, seed):
 @pytest.mark.parametrize("family", ["salas", "pointer"])
 def test_the_answer_in_the_last_of_twenty_long_documents_is_found(family, bart):
     torch.manual_seed(0)
-    settings = {"max_source_tokens": 128, "decoding": Decoding(beams=1), "probe_learning_rate": 3e-2}
+    settings = {"max_source_tokens": 128, "decoding": Decoding(beams=1), "probe_learning_rate": 3e-2, "evidence": None}
     model = (
         Salas(bart, window_tokens=64, learning_rate=2e-3, **settings)
         if family == "salas"

@@ -20,6 +20,7 @@ class PointerGenerator(Summarizer):
     """A BiLSTM that copies from its source, trained from scratch, and steered by aspect mechanisms."""
 
     fixed_settings = (*Summarizer.fixed_settings, "mechanisms", "vocabulary_size", "min_word_count")
+    finds_evidence = True
 
     def __init__(
         self,

@@ -3,7 +3,8 @@
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 import torch
 from transformers.modeling_layers import GradientCheckpointingLayer
@@ -13,6 +14,7 @@ from aspectsum.data.example import Example, ViewName
 from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, SummaryAspects
+from aspectsum.models.calibration import entailment_if_available
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
@@ -48,7 +50,7 @@ class Salas(Summarizer):
         max_source_tokens: int = 4096,
         window_tokens: int | None = None,
         max_target_tokens: int = 512,
-        view: ViewName = "joint",
+        view: ViewName | None = None,
         learning_rate: float = 5e-5,
         gradient_checkpointing: bool = False,
         attention: Kernel = "auto",
@@ -67,6 +69,7 @@ class Salas(Summarizer):
                 A decoder-only model reads one window, by default of half its positions.
             max_target_tokens: Training cuts a longer target.
             view: Write all the parts of a summary as one sequence, or one sequence for each aspect.
+                By default the first, unless the model reads `evidence`.
             learning_rate: The backbone's peak learning rate.
             gradient_checkpointing: Compute each layer again in the backward pass: far less memory, a third more time.
             attention: The kernel for BART's and T5's packed tokens in training. "varlen" has never run on a GPU.
@@ -89,6 +92,10 @@ class Salas(Summarizer):
             "consistency": Consistency(),
             "likelihood": Likelihood(),
         }
+
+    def default_checker(self) -> Literal["words", "entailment"]:
+        """A backbone in a local folder is a sign that nothing is to be downloaded."""
+        return "words" if Path(self.backbone).is_dir() else entailment_if_available()
 
     def overflows_in_fp16(self) -> bool:
         """Whether the backbone gives NaN in fp16. It answers before the network is made, too."""

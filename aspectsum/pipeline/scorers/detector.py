@@ -95,13 +95,22 @@ class ProbeDetector(Scorer):
     def _as_wholes(self, inputs: list[Documents], matches: list[Match], aspects: Sequence[str]) -> list[_Verdict]:
         if not inputs:
             return []
-        logits = self.runner.probe(inputs)
+        logits = probe_logits(self.runner, inputs)
         supported = torch.from_numpy(np.stack([_supported(match) for match in matches]))
         well_known = self.lexicon.well_known - set(self.runner.statistics.little_known)
         supported |= torch.tensor([aspect not in well_known for aspect in aspects])
         probabilities = self.calibration.probabilities(logits, torch.stack([match.presence for match in matches]))
         absent = ~supported | (probabilities < probabilities.new_tensor(self.calibration.absence_thresholds))
         return list(map(_Verdict, logits, probabilities * supported, absent))
+
+
+def probe_logits(runner: Runner, inputs: Sequence[Documents]) -> Tensor:
+    """(inputs, aspects). A network that reads evidence is asked, for each aspect, about that aspect's own."""
+    if (evidence := runner.example_encoder.evidence) is None:
+        return runner.probe(inputs)
+    chosen = (evidence.of(documents, evidence.aspects).values() for documents in inputs)
+    logits = runner.probe([(" ".join(sentences),) for by_aspect in chosen for sentences in by_aspect])
+    return logits.unflatten(0, (len(inputs), -1)).diagonal(dim1=1, dim2=2)
 
 
 def little_known(examples: Sequence[Example], aspects: Sequence[str]) -> list[str]:

@@ -13,6 +13,8 @@ from aspectsum.pipeline.steps import Plan, Writer
 from aspectsum.pipeline.writers.labelling import follow_request, label
 from aspectsum.progress import progress
 
+_CHARACTERS_IN_A_WORD = 6
+
 
 class NetworkWriter(Writer):
     """Writes one sequence for each input in the joint view, and otherwise one for each of its aspects."""
@@ -33,7 +35,7 @@ class NetworkWriter(Writer):
         sizes = []
         for example in progress(examples, "Encoding"):
             requests = self._requests(example.aspects or unasked)
-            sizes.append(len(requests) * self.runner.search_size(example.documents, requests[0]))
+            sizes.append(len(requests) * self.runner.search_size(self._as_long_as_read(example), requests[0]))
         return self.runner.batches(sizes)
 
     def write(self, plans: Sequence[Plan]) -> list[Summary]:
@@ -56,6 +58,12 @@ class NetworkWriter(Writer):
             parts = [summary.parts for summary in summaries]
             summaries[0].alternatives = [s for rank, s in enumerate(summaries) if 0 < rank == parts.index(s.parts)]
         return ranked[0]
+
+    def _as_long_as_read(self, example: Example) -> tuple[str, ...]:
+        evidence = self.runner.example_encoder.evidence
+        if evidence is None:
+            return example.documents
+        return (" ".join(example.documents)[: _CHARACTERS_IN_A_WORD * evidence.max_words],)
 
     def _requests(self, aspects: tuple[str, ...]) -> list[tuple[str, ...]]:
         """One request for each sequence to write."""

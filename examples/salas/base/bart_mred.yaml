@@ -14,7 +14,14 @@ model:
     max_target_tokens: 400
     warmup_steps: 0
     weight_decay: 0.0
-    decoding: {beams: 4, no_repeat_ngram: 3, min_tokens: 20, max_tokens: 400, length_penalty: 2.0, early_stopping: true}
+    decoding:
+      beams: 4
+      no_repeat_ngram: 3
+      min_tokens: 20
+      max_tokens: 400
+      length_penalty: 2.0
+      early_stopping: true
+      min_relative_length: 0.0
 data:
   batch_size: 1
 trainer:

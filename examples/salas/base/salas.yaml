@@ -11,7 +11,14 @@ model:
     learning_rate: 1.0e-5
     request_dropout: 1.0 # the model finds its own plan, as on WikiAsp
     losses: {document_aspects: 0.5, summary_aspects: 0.5, consistency: 0.5}
-    decoding: {beams: 4, no_repeat_ngram: 3, min_tokens: 20, max_tokens: 400}
+    checker: words
+    replace_below: 0.0
+    decoding:
+      beams: 4
+      no_repeat_ngram: 3
+      min_tokens: 20
+      max_tokens: 400
+      min_relative_length: 0.0
 data:
   batch_size: 2
 trainer:

@@ -9,7 +9,13 @@ model:
     embedding_size: 128
     vocabulary_size: 50000
     learning_rate: 1.0e-3
-    decoding: {beams: 4, no_repeat_ngram: 3, min_tokens: 20, max_tokens: 400}
+    replace_below: 0.0
+    decoding:
+      beams: 4
+      no_repeat_ngram: 3
+      min_tokens: 20
+      max_tokens: 400
+      min_relative_length: 0.0
 data:
   batch_size: 4
 trainer:

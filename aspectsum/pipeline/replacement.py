@@ -1,0 +1,96 @@
+"""What takes the place of a part that fails the check."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from aspectsum.data.example import Part, Summary, by_aspect
+from aspectsum.pipeline.selectors.top import TopSentences
+from aspectsum.pipeline.steps import Plan, Selector
+from aspectsum.pipeline.writers.quote import quotation
+from aspectsum.text.words import count_words
+
+#: For each kind of check (`Part.checked_by`) and aspect, the support below which a part is replaced.
+#: The key "" stands for any other.
+Thresholds = Mapping[str, Mapping[str, float]]
+Check = Callable[[Sequence[Summary], Sequence[Plan]], list[Summary]]
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A part that fails gives way to the writer's next hypothesis that passes, or else to a quotation.
+
+    Attributes:
+        quoted_words: About how much of the evidence to quote. By default, all of it.
+        shown: How many of a summary's alternatives the user has asked for. The others only serve as replacements.
+        selector: Chooses the quotation anew, where the start of the writer's evidence would not do.
+    """
+
+    thresholds: Thresholds
+    quoted_words: int | None = None
+    shown: int | None = None
+    selector: Selector | None = None
+
+    def fails(self, part: Part) -> bool:
+        by_aspect = self.thresholds.get(part.checked_by or "", self.thresholds.get("", {}))
+        least = by_aspect.get(part.aspect or "", by_aspect.get("", 0))
+        return not part.is_quotation and part.support is not None and part.support < least
+
+    def with_hypotheses(self, written: Sequence[Summary], plans: Sequence[Plan], check: Check) -> list[Summary]:
+        """Check the summaries. A further hypothesis is checked only for a part that has failed so far."""
+        shown = [dataclasses.replace(each, alternatives=each.alternatives[: self.shown]) for each in written]
+        summaries = [dataclasses.replace(each, parts=list(each.parts)) for each in check(shown, plans)]
+        untried = {
+            (row, place): others
+            for row, (summary, checked) in enumerate(zip(written, summaries, strict=True))
+            for place, others in enumerate(_other_hypotheses(checked.parts, summary.alternatives))
+            if self.fails(checked.parts[place])
+        }
+        while untried := {key: others for key, others in untried.items() if others}:
+            tried = check([Summary([others.pop(0)]) for others in untried.values()], [plans[row] for row, _ in untried])
+            for (row, place), result in zip(untried, tried, strict=True):
+                if result.parts and not self.fails(part := result.parts[0]):
+                    parts = summaries[row].parts
+                    parts[place], untried[row, place] = dataclasses.replace(part, replaces=parts[place].text), []
+        return summaries
+
+    def with_quotations(self, summary: Summary, plan: Plan) -> Summary:
+        """A part stays, marked, if the text of `plan` has nothing left to quote on its aspect."""
+        parts, quoted = list(summary.parts), set[int]()
+        for place, part in enumerate(parts):
+            if self.fails(part) and (chosen := self._to_quote(plan, part, quoted)):
+                quoted.update(chosen)
+                quote = quotation(dataclasses.replace(plan, evidence={part.aspect: chosen}), part.aspect)
+                parts[place] = dataclasses.replace(quote, support=1.0, checked_by=part.checked_by, replaces=part.text)
+        return dataclasses.replace(summary, parts=parts)
+
+    def _to_quote(self, plan: Plan, part: Part, quoted: set[int]) -> list[int]:
+        if (text := plan.text) is None:
+            return []
+        if part.aspect in plan.evidence:
+            select = self.selector and self.selector.select
+            indices = select(text, part.aspect, plan.example) if select else plan.evidence[part.aspect]
+        elif part.aspect in text.aspects and text.about(part.aspect):
+            indices = TopSentences(self.quoted_words or count_words(part.text)).select(text, part.aspect, plan.example)
+        else:  # with no scores for it, the sentences that come closest to what was written
+            known = part.aspect in text.aspects
+            indices = [n for n, citation in enumerate(text.citations or ()) if citation in part.sources and not known]
+        indices = [index for index in indices if index not in quoted]
+        if not (indices and self.quoted_words):
+            return indices
+        totals = itertools.accumulate(count_words(text.sentences[index]) for index in indices)
+        misses = [abs(total - self.quoted_words) for total in totals]
+        return indices[: misses.index(min(misses)) + 1]
+
+
+def _other_hypotheses(parts: Sequence[Part], alternatives: Sequence[Summary]) -> list[list[Part]]:
+    """For an aspect's n-th part, the different n-th parts that the alternatives have for that aspect."""
+    groups = [by_aspect(alternative.parts) for alternative in alternatives]
+    seen, found = Counter[str | None](), []
+    for part in parts:
+        others = (other for group in groups for other in group.get(part.aspect, ())[seen[part.aspect] :][:1])
+        found.append(list({other.text: other for other in others if other.text != part.text}.values()))
+        seen[part.aspect] += 1
+    return found
