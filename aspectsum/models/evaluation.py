@@ -113,7 +113,7 @@ class Evaluation:
 
     def scores(self) -> dict[str, float]:
         """By names such as "own_plan/rouge1", "own_plan/battery/rouge1" and "detection/probe/micro_f1"."""
-        scores = {}
+        scores: dict[str, float] = {}
         for row, metrics in self._rows.items():
             scores |= {f"{row}/{name}": value for name, value in _computed(metrics).items()}
             for name, value in _computed(self._unchecked.get(row, ())).items():

@@ -1,11 +1,12 @@
 import pytest
 
-from aspectsum import Example, Part, Summary
+from aspectsum import Example, Part, PointerGenerator, Summary
 from aspectsum.data.aspects import Aspects
 from aspectsum.models.evaluation import Evaluation, merge_metrics
+from aspectsum.networks.runner import Runner
 from aspectsum.pipeline.pipeline import Pipeline
 from aspectsum.pipeline.steps import Writer
-from tests.toys import TOPICS, topic_examples
+from tests.toys import TOPICS, prepared, topic_examples
 
 
 class Copy(Writer):
@@ -52,3 +53,20 @@ def test_the_unchecked_row_covers_all_examples_whichever_chunk_has_a_replacement
 def test_there_is_no_unchecked_row_if_nothing_was_replaced():
     scores, _ = evaluate(topic_examples(3))
     assert not [name for name in scores if "unchecked" in name or "replaced" in name]
+
+
+def test_a_sequence_that_both_plans_have_is_decoded_once(monkeypatch):
+    examples, search, decoded = [e.replace(segments=()) for e in topic_examples(4)], Runner.search, []
+    model = prepared(PointerGenerator(), topic_examples(20)).eval()
+
+    def counted(runner, encoded, sequences, *rest):
+        decoded.extend((sequence.documents, sequence.request) for sequence in sequences)
+        return search(runner, encoded, sequences, *rest)
+
+    alone = model.summarize_many(examples, absent="write", max_tokens=4)
+    monkeypatch.setattr(Runner, "search", counted)
+    evaluation = Evaluation({}, "absent", None, None)
+    evaluation.update(model.pipeline(max_tokens=4), examples)
+    parts = sum(len(summary.parts) for summaries in evaluation.summaries.values() for summary in summaries)
+    assert len(set(decoded)) == len(decoded) < parts
+    assert [summary.parts for summary in evaluation.summaries["own_plan"]] == [summary.parts for summary in alone]

@@ -1,7 +1,9 @@
 """The writer that runs a network and the beam search."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from aspectsum.data.example import Example, Part, Summary
 from aspectsum.decoding.request import LEAST_PART
@@ -22,6 +24,8 @@ class NetworkWriter(Writer):
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.joint = self.chooses_aspects = runner.example_encoder.view == "joint"
+        # Each sequence's best texts. `test` asks for many of them twice: with the plan given, and without.
+        self._written: dict[Hashable, list[Summary]] = {}
 
     def validate(self, example: Example) -> None:
         codec, request = self.runner.codec, self._requests(example.aspects or ())[0]
@@ -41,19 +45,23 @@ class NetworkWriter(Writer):
     def write(self, plans: Sequence[Plan]) -> list[Summary]:
         """The n-th best summary of an input is made of the n-th best hypothesis for each of its sequences."""
         by_plan = list(map(self._sequences, plans))
-        sequences = [sequence for group in by_plan for sequence in group]
+        new = {_key(each): each for each in itertools.chain(*by_plan) if _key(each) not in self._written}
         use_probe = "summary" in self.runner.statistics.trained_probes
-        ranked: list[list[Summary]] = []
-        with self.runner.encoded(sequence.documents for sequence in sequences) as encoded:
-            batch = encoded.batch(sequences)
-            memory = encoded.memory(sequences, batch)
-            results = self.runner.search(encoded, sequences, batch, memory)
-            for rank in range(max(map(len, results))):
-                hypotheses = [found[min(rank, len(found) - 1)] for found in results]  # constraints may allow fewer
-                labelled = label(encoded, sequences, [each.tokens for each in hypotheses], memory, use_probe)
-                pieces = (Summary(parts, score=each.score) for parts, each in zip(labelled, hypotheses, strict=True))
-                groups = ([next(pieces) for _ in group] for group in by_plan)
-                ranked.append(list(map(self._joined, groups, plans)))
+        if sequences := list(new.values()):
+            with self.runner.encoded(sequence.documents for sequence in sequences) as encoded:
+                batch = encoded.batch(sequences)
+                memory = encoded.memory(sequences, batch)
+                results = self.runner.search(encoded, sequences, batch, memory)
+                for rank in range(max(map(len, results))):
+                    hypotheses = [_nth(found, rank) for found in results]
+                    labelled = label(encoded, sequences, [each.tokens for each in hypotheses], memory, use_probe)
+                    for key, parts, each in zip(new, labelled, hypotheses, strict=True):
+                        self._written.setdefault(key, []).append(Summary(parts, score=each.score))
+        groups = [[self._written[_key(sequence)] for sequence in group] for group in by_plan]
+        ranked = [
+            list(map(self._joined, ([_nth(found, rank) for found in group] for group in groups), plans))
+            for rank in range(max(map(len, itertools.chain(*groups))))
+        ]
         for summaries in zip(*ranked, strict=True):
             parts = [summary.parts for summary in summaries]
             summaries[0].alternatives = [s for rank, s in enumerate(summaries) if 0 < rank == parts.index(s.parts)]
@@ -79,7 +87,7 @@ class NetworkWriter(Writer):
         return sequences
 
     def _joined(self, pieces: Sequence[Summary], plan: Plan) -> Summary:
-        parts = [part for piece in pieces for part in piece.parts]
+        parts = [replace(part) for piece in pieces for part in piece.parts]  # a piece may serve several summaries
         statistics = self.runner.statistics
         if self.runner.codec.markers and statistics.writes_sentences:
             parts = [
@@ -89,3 +97,16 @@ class NetworkWriter(Writer):
         if plan.aspects and not self.joint:
             parts = follow_request(parts, plan.aspects)
         return Summary(parts, score=sum(piece.score or 0 for piece in pieces))
+
+
+T = TypeVar("T")
+
+
+def _nth(ranked: Sequence[T], rank: int) -> T:
+    """Constraints may allow fewer hypotheses than were asked for."""
+    return ranked[min(rank, len(ranked) - 1)]
+
+
+def _key(sequence: SequenceToWrite) -> Hashable:
+    """All that its text depends on."""
+    return sequence.documents, sequence.request, () if sequence.request else tuple(sequence.absent)
