@@ -8,6 +8,7 @@ from torch import Tensor
 
 from aspectsum.decoding.precision import inference_copy
 from aspectsum.decoding.settings import Precision
+from aspectsum.networks.adapters import merged
 from aspectsum.networks.interface import Network
 
 
@@ -22,7 +23,8 @@ class InferenceCopy:
         cached = self._cached  # read once, since another thread may clear it
         if cached is None or key != cached[0] or not torch.equal(values, cached[1]):
             cached = self._cached = None  # frees the old copy before the new one is made
-            cached = self._cached = key, values, inference_copy(network, precision)
+            plain = merged(network, torch.bfloat16 if precision == "bf16" else torch.float32)
+            cached = self._cached = key, values, inference_copy(plain, precision)
         return cached[2]
 
     def clear(self) -> None:

@@ -9,12 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from aspectsum.errors import InputError
+from aspectsum.networks.adapters import BUILT_IN, is_adapter, merged
 
 
 def plain_state_dict(model: nn.Module, state: Mapping[str, Tensor] | None = None) -> dict[str, Tensor]:
     """The state dict that `model` would have with no compiled part, and with peft's adapters merged.
 
-    The model is not changed. Only the layers that have an adapter are copied.
+    The model is not changed. Only the layers that have an adapter are copied. The adapter of the setting `lora`
+    stays as it is, so that the model can be fitted further.
 
     Args:
         state: A state dict of `model` to convert in place of its current one, such as averaged weights.
@@ -38,8 +40,8 @@ def without_wrappers(model: nn.Module) -> Any:
     return model
 
 
-def _is_wrapper(module: nn.Module) -> bool:
-    return _wrapped_name(module) is not None or _is_adapter(module)
+def _is_wrapper(module: Any) -> bool:
+    return _wrapped_name(module) is not None or (is_adapter(module) and BUILT_IN not in module.active_adapters)
 
 
 def _wrapped_name(module: nn.Module) -> str | None:
@@ -56,27 +58,13 @@ def _wrapped_name(module: nn.Module) -> str | None:
     return "_orig_mod" if "_orig_mod" in dict(module.named_children()) else None
 
 
-def _is_adapter(module: nn.Module) -> bool:
-    if "peft" not in sys.modules:
-        return False
-    from peft.tuners.tuners_utils import BaseTunerLayer
-    from peft.utils.other import AuxiliaryTrainingWrapper
-
-    return isinstance(module, BaseTunerLayer | AuxiliaryTrainingWrapper)
-
-
 def _unwrapped(wrapper: nn.Module, state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     if name := _wrapped_name(wrapper):
         inside = {key.removeprefix(f"{name}."): tensor for key, tensor in state.items()}
         return plain_state_dict(wrapper.get_submodule(name), inside)
     layer: Any = copy.deepcopy(wrapper)
     layer.load_state_dict(state)
-    merge = not layer.disable_adapters
-    if hasattr(layer, "unload_and_optionally_merge_module"):
-        return layer.unload_and_optionally_merge_module(merge, safe_merge=False, adapter_names=None).state_dict()
-    if merge and not layer.merged:
-        layer.merge()
-    return layer.get_base_layer().state_dict()
+    return merged(layer, next(layer.parameters()).dtype).state_dict()
 
 
 def assign_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:

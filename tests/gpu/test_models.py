@@ -13,14 +13,20 @@ from tests.toys import batch_of, prepared, quiet_trainer, topic_examples
 pytestmark = pytest.mark.gpu
 
 SMALL = {"hidden_size": 16, "embedding_size": 16}
+ADAPTED = {"llama lora": "fp32", "llama lora on bf16": "bf16", "bart lora on bf16": "bf16"}
 EXAMPLES = topic_examples(8)
 TEXT = "Goal team match. Soup rice salt."
 
 
-@pytest.fixture(params=["bart", "t5", "pointer", "stepwise pointer", "twag"])
+@pytest.fixture(params=["bart", "t5", "gpt2", *ADAPTED, "pointer", "stepwise pointer", "twag"])
 def make_model(request):
     settings = {"decoding": Decoding(beams=2, max_tokens=8)}
-    if request.param in ("bart", "t5"):
+    if request.param in ADAPTED:
+        backbone, frozen = request.getfixturevalue(request.param.split()[0]), ADAPTED[request.param]
+        if frozen == "bf16":
+            request.getfixturevalue("bf16")
+        return lambda: Salas(backbone, lora={"r": 2}, frozen_precision=frozen, learning_rate=3e-3, **settings)
+    if request.param in ("bart", "t5", "gpt2"):
         return lambda: Salas(request.getfixturevalue(request.param), learning_rate=3e-3, **settings)
     if request.param == "twag":
         return lambda: Twag(**SMALL, **settings)

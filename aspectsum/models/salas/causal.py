@@ -44,7 +44,8 @@ class CausalBackbone(Backbone):
         states = self.model.base_model(sequences.tokens[:, :-1], use_cache=False).last_hidden_state
         source, target = states[:, : batch.source.size(1)], sequences.at_target(states)
         head, targets = self.model.get_output_embeddings(), Layout([len(r.target) for r in batch.rows], states.device)
-        chosen = target_log_probs(targets.pack(target), head.weight, head.bias, targets.pack(batch.target))
+        bias = getattr(head, "original_module", head).bias  # peft's wrapper passes on only the weight
+        chosen = target_log_probs(targets.pack(target), head.weight, bias, targets.pack(batch.target))
         decoded = Decoded(_unit_scale(target), targets.pad(chosen), lambda: self.log_probs(target))
         return _unit_scale(source).where(batch.source_mask[..., None], 0), decoded
 

@@ -16,6 +16,7 @@ from aspectsum.errors import InputError
 from aspectsum.hub import no_weight_bars
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.causal import CausalBackbone
+from aspectsum.networks.adapters import merged
 from aspectsum.storage.weights import plain_state_dict, without_wrappers
 
 
@@ -33,6 +34,8 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
         tokenizer.chat_template, tokenizer.padding_side = network.prompts.codec.chat.template(), "left"
         tokenizer.model_max_length = network.positions or network.window
     model = without_wrappers(network.model)
+    if (plain := merged(model)) is not model:
+        model = plain.float()  # frozen weights may be in bf16, which would round much of the adapter away
     model.generation_config = generation_config(network, settings)
     with staged(folder) as draft, no_weight_bars():
         model.save_pretrained(draft, state_dict=plain_state_dict(model))

@@ -35,16 +35,24 @@ _T5_FAMILY = ("t5", "mt5", "umt5", "longt5", "switch_transformers", "t5gemma", "
 
 
 class Pretrained(NamedTuple):
-    """A backbone as it was published. Only a decoder-only one has a `chat`."""
+    """A backbone as it was published. Only one from the Hub has a `revision`, and only a decoder-only one a `chat`."""
 
     model: Any
     tokenizer: Tokenizer
+    revision: str | None
     chat: ChatFormat | None = None
 
 
-def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mapping[str, Any]) -> Pretrained:
+def open_backbone(
+    name: str,
+    changes: Mapping[str, Any],
+    decoder_changes: Mapping[str, Any],
+    dtype: torch.dtype = torch.float32,
+    revision: str | None = None,
+) -> Pretrained:
     """An encoder-decoder, a decoder-only model, or an encoder with a fresh decoder."""
-    folder = hub.fetch(name).path
+    found = hub.fetch(name, revision)
+    folder = found.path
     try:
         config = _changed(AutoConfig.from_pretrained(folder, trust_remote_code=False), changes)
         if hasattr(config, "quantization_config"):
@@ -54,16 +62,18 @@ def open_backbone(name: str, changes: Mapping[str, Any], decoder_changes: Mappin
         tokenizer = _open_tokenizer(folder)
         backend = tokenizer.backend_tokenizer
         if not (config.is_encoder_decoder or is_decoder_only(config)):
-            return Pretrained(_with_fresh_decoder(folder, config, backend, decoder_changes), backend)
+            return Pretrained(
+                _with_fresh_decoder(folder, config, backend, decoder_changes, dtype), backend, found.revision
+            )
         if decoder_changes:
             raise InputError("it has a decoder of its own, so decoder_config does not apply. Use backbone_config.")
         if is_decoder_only(config):
-            chat, model = ChatFormat.of(tokenizer), _open_weights(AutoModelForCausalLM, folder, config)
+            chat, model = ChatFormat.of(tokenizer), _open_weights(AutoModelForCausalLM, folder, config, dtype)
             _require_plain_decoder(model)
-            return Pretrained(model, backend, chat)
+            return Pretrained(model, backend, found.revision, chat)
         if missing := [field for field in _NEEDED if getattr(config, field, None) is None]:
             raise InputError(f"its configuration has no {missing[0]}. Set that in backbone_config.")
-        return Pretrained(_open_weights(AutoModelForSeq2SeqLM, folder, config), backend)
+        return Pretrained(_open_weights(AutoModelForSeq2SeqLM, folder, config, dtype), backend, found.revision)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use the backbone {name!r}: {first_line(error)}") from error
 
@@ -163,9 +173,9 @@ def _require_plain_decoder(model: Any) -> None:
         )
 
 
-def _open_weights(auto_class: Any, folder: Path, config: Any) -> Any:
+def _open_weights(auto_class: Any, folder: Path, config: Any, dtype: torch.dtype) -> Any:
     with hub.no_weight_bars():
-        return auto_class.from_pretrained(folder, config=config, dtype=torch.float32, **hub.NO_REMOTE_CODE)
+        return auto_class.from_pretrained(folder, config=config, dtype=dtype, **hub.NO_REMOTE_CODE)
 
 
 def _dtype(config: Mapping[str, Any]) -> str:
@@ -179,7 +189,9 @@ def _changed(config: Any, changes: Mapping[str, Any]) -> Any:
     return config
 
 
-def _with_fresh_decoder(folder: Path, config: Any, tokenizer: Tokenizer, changes: Mapping[str, Any]) -> Any:
+def _with_fresh_decoder(
+    folder: Path, config: Any, tokenizer: Tokenizer, changes: Mapping[str, Any], dtype: torch.dtype
+) -> Any:
     """As BertAbs (Liu and Lapata, 2019): six layers, whose embeddings start as a copy of the encoder's."""
     sample = tokenizer.encode("a")
     if not (sample.special_tokens_mask[0] and sample.special_tokens_mask[-1]):
@@ -197,7 +209,7 @@ def _with_fresh_decoder(folder: Path, config: Any, tokenizer: Tokenizer, changes
     decoder_config = _changed(decoder_config, changes)
     decoder_config.encoder_layers = decoder_config.decoder_layers  # transformers sizes its cache by this
     both = EncoderDecoderConfig.from_encoder_decoder_configs(config, decoder_config, **tokens)
-    encoder = _open_weights(AutoModel, folder, config)
+    encoder = _open_weights(AutoModel, folder, config, dtype)
     decoder: Any = BartForCausalLM(both.decoder)
     pretrained, fresh = encoder.get_input_embeddings().weight, decoder.get_input_embeddings().weight
     if pretrained.shape == fresh.shape:
