@@ -58,7 +58,7 @@ def test_a_system_without_a_selector_sends_only_each_aspects_evidence(server):
     summary = bayes(server).summarize(TEXT, ["sport"])
     assert summary.parts == [Part("sport", "It is fine.")]
     assert not summary.parts[0].is_quotation
-    assert '"sport"\nSentences:\n"Goal match team."\n"Coach goal."\n\n' in server.prompts[0]
+    assert '"sport"\nEvidence:\n"Goal match team."\n"Coach goal."\n\n' in server.prompts[0]
     assert "Soup" not in json.dumps(server.bodies)
     with pytest.raises(InputError, match="needs a selector"):
         Prompted("tiny", server.url).write([Plan(Example(TEXT), ("sport",))])
@@ -153,6 +153,8 @@ def test_a_rate_limit_is_waited_out(server):
     [
         (completion("It is good. It is al", "length"), "It is good.", None),
         (completion("<think>Hm.\nWell.</think>\n It is\ngood."), "It is good.", None),
+        (completion('"It is good."'), "It is good.", None),
+        (completion('"Good" is "fine".'), '"Good" is "fine".', None),
         (completion("It is go", "length"), "Good.", "cut off"),
         (completion("<think>Hm. Well", "length"), "Good.", "cut off"),
         (completion(" \n"), "Good.", "empty"),

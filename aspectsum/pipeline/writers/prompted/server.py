@@ -14,6 +14,8 @@ from aspectsum.text.strings import printable, whole_characters
 
 # Some servers leave a reasoning model's thoughts in front of its answer.
 _THOUGHTS = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
+# A model may quote its whole answer, as the evidence is quoted. The answer would then pass for a quotation.
+_IN_QUOTES = re.compile(r'\A"([^"]*)"?\Z')
 
 
 @dataclass
@@ -99,6 +101,7 @@ def _read(completion: Any) -> Reply:
     if choice.finish_reason == "content_filter" or choice.message.refusal:
         return Reply(unusable="refused")
     text = _one_line(_THOUGHTS.sub("", choice.message.content or ""))
+    text = _IN_QUOTES.sub(r"\1", text)
     if choice.finish_reason == "length":
         return Reply(without_fragment(text)) if has_sentence(text) else Reply(unusable="cut off")
     return Reply(text) if any(map(str.isalnum, text)) else Reply(unusable="empty")
