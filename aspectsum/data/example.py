@@ -37,6 +37,21 @@ class Citation(NamedTuple):
         return (documents if isinstance(documents, str) else by_position[self.document])[self.start : self.end]
 
 
+class CheckedSentence(NamedTuple):
+    """A sentence of a summary, with the source sentences that the entailment checker compared it with."""
+
+    text: str
+    support: float
+    sources: tuple[Citation, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"sources": [source._asdict() for source in self.sources]}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        return cls(record["text"], record["support"], tuple(Citation(**source) for source in record["sources"]))
+
+
 @dataclass(slots=True, unsafe_hash=True)  # not frozen: Lightning sets the fields of a prediction when it copies one
 class Tag:
     """A sentence or a clause of the source, with what it is about.
@@ -75,6 +90,7 @@ class Part:
         support: From 0 to 1, how surely its least supported sentence follows from the documents. None if not judged.
         replaces: The text that the writer first wrote, if that failed the check and this took its place.
         checked_by: Which of the built-in checkers gave `support`. A quotation needs neither.
+        checked_sentences: From the entailment checker, the support and the sources of each sentence.
     """
 
     aspect: str | None
@@ -89,6 +105,7 @@ class Part:
     support: float | None = field(default=None, compare=False, repr=False)
     replaces: str | None = field(default=None, compare=False, repr=False)
     checked_by: Literal["words", "entailment"] | None = field(default=None, compare=False, repr=False)
+    checked_sentences: tuple[CheckedSentence, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def is_supported(self) -> bool | None:
@@ -184,6 +201,7 @@ class Summary:
             | ({} if part.support is None else {"support": part.support, "is_supported": part.is_supported})
             | ({} if part.replaces is None else {"replaces": part.replaces})
             | ({"checked_by": part.checked_by} if part.checked_by else {})
+            | ({"checked_sentences": [s.to_json() for s in part.checked_sentences]} if part.checked_sentences else {})
             | part.counts
             for part in self.parts
         ]
@@ -208,6 +226,7 @@ class Summary:
                 "alternatives": tuple(alternatives),
                 "sources": tuple(Citation(**source) for source in part["sources"]),
                 "unsupported": tuple(part["unsupported"]),
+                "checked_sentences": tuple(map(CheckedSentence.from_json, part.get("checked_sentences", ()))),
             }
             parts.append(Part(**{key: value for key, value in part.items() if key != "is_supported"} | converted))
         converted = {

@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -24,6 +24,8 @@ Term = str | tuple[str, str]
 _MOST_SOURCES = 3
 # A further source must have this share of the first one's weight. What an earlier source has too counts half.
 _LEAST_SHARE = 0.25
+# In `covering`, the words of a sentence of this many characters count half.
+_HALVING_LENGTH = 300
 
 _NEGATIONS = frozenset(["not", "t", "no", "never", "cannot", "without", "neither", "nor"])
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|ly|ies|es|e|y|(?<!s)s)$")
@@ -64,8 +66,12 @@ class SourceIndex:
     def ground(self, part: Part) -> Part:
         written = sentences(part.text)
         sources = dict.fromkeys(self.citations[index] for sentence in written for index in self.sources(sentence))
-        lacking = dict.fromkeys(sentence[slice(*span)] for sentence in written for span in self.unsupported(sentence))
-        return replace(part, sources=tuple(sources), unsupported=tuple(lacking))
+        return replace(part, sources=tuple(sources), unsupported=self.lacking(part.text))
+
+    def lacking(self, text: str) -> tuple[str, ...]:
+        """The distinct numbers and names of `text` that the documents lack."""
+        found = (sentence[slice(*span)] for sentence in sentences(text) for span in self.unsupported(sentence))
+        return tuple(dict.fromkeys(found))
 
     def sources(self, sentence: str) -> list[int]:
         """The indices of the source sentences that `sentence` draws on most, the best first."""
@@ -129,7 +135,7 @@ class SourceIndex:
         wins. So an opinion that many documents repeat does not crowd out the others.
         """
         shared = [self._holders[term] for term in _telling_terms(sentence) if self._holders.get(term)]
-        weights = [math.log1p(len(self.sentences) / len(holders)) for holders in shared]
+        weights = list(map(self._weight, shared))
         gains: dict[int, float] = defaultdict(float)
         for holders, weight in zip(shared, weights, strict=True):
             for index in holders:
@@ -156,6 +162,33 @@ class SourceIndex:
                         gains[index] -= weight / 2
             fresh = [(members, weight) for members, weight in fresh if best not in members]
         return found
+
+    def covering(self, sentence: str, most: int) -> list[int]:
+        """A few short source sentences that together have the content words of `sentence`, chosen greedily.
+
+        Words that are covered already and word pairs count half, so that each choice stays on the subject. A
+        sentence with just one of the words is left out: a slow wifi and a lift make no slow lift.
+        """
+        terms = [term for term in _telling_terms(sentence) if self._holders.get(term)]
+        uncovered = {term for term in terms if isinstance(term, str)}
+        words_in = Counter(index for term in uncovered for index in self._holders[term])
+        found: list[int] = []
+        while uncovered and len(found) < most:
+            gains: dict[int, float] = defaultdict(float)
+            for term in terms:
+                weight = self._weight(self._holders[term]) / (1 if term in uncovered else 2)
+                for index in self._holders[term]:
+                    gains[index] += weight
+            holders = sorted({index for term in uncovered for index in self._holders[term]})
+            candidates = [index for index in holders if words_in[index] > 1]
+            if not candidates:
+                break
+            found.append(max(candidates, key=lambda i: gains[i] / (1 + len(self.sentences[i]) / _HALVING_LENGTH)))
+            uncovered -= content_stems(self.sentences[found[-1]])
+        return found
+
+    def _weight(self, holders: Sequence[int]) -> float:
+        return math.log1p(len(self.sentences) / len(holders))
 
 
 def stated_numbers(text: str) -> Iterator[tuple[Span, str]]:

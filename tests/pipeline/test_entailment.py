@@ -29,6 +29,7 @@ from aspectsum.data.tables.results import write_results
 from aspectsum.metrics import Support
 from aspectsum.pipeline import EntailmentChecker, Plan
 from aspectsum.pipeline.checkers.deberta import PackedDeberta, is_deberta_v3
+from aspectsum.pipeline.checkers.entailment import DEFAULT_MODEL
 from aspectsum.pipeline.checkers.inference import EntailmentModel
 from aspectsum.pipeline.checkers.premises import premises
 from aspectsum.report import overview, page
@@ -51,6 +52,7 @@ def tiny(bert, tmp_path_factory):
 class Answers(dict):
     """Stands in for the model with a support for each premise and claim, and notes what it is asked."""
 
+    name = DEFAULT_MODEL
     is_restored = False
     asked = ()
 
@@ -119,21 +121,56 @@ def test_premises_are_few_and_repeats_do_not_crowd_out_a_minority():
     assert premises_of("The staff was kind.", documents) == ["The staff was rude.", "The staff was very welcoming."]
     documents = [f"The staff was rude on day {n}." for n in range(60)] + ["The staff was ever so warm and welcoming."]
     assert premises_of("The staff was kind.", documents)[1] == documents[-1]
-    assert len(premises_of("The staff was kind.", [f"The staff of floor {n} was kind." for n in range(500)])) <= 7
+    assert len(premises_of("The staff was kind.", [f"The staff of floor {n} was kind." for n in range(500)])) <= 4
 
 
-def test_a_spliced_sentence_must_follow_from_one_sentence():
-    documents = ["The manager of the hotel wrote to us. A guest broke the window in the lobby.", *["Fine."] * 8]
-    assert premises_of("The manager broke the window in the lobby.", documents) == [
-        "A guest broke the window in the lobby."
+def test_a_premise_joins_the_documents_that_have_the_claims_words():
+    documents = ["The rooms were clean.", "The rooms were dark.", "The street was huge.", "The rooms were quiet."]
+    assert premises_of("The rooms were clean, quiet and huge.", documents)[0] == f"{documents[0]} {documents[3]}"
+
+
+@pytest.mark.parametrize(
+    "documents", [["The lift is old.", "The wifi is slow."], ["The lift is old. The wifi is slow."]]
+)
+def test_a_word_is_not_fetched_from_another_subject(documents):
+    found = premises_of("The lift is slow.", [*documents[:-1], documents[-1] + " Fine." * 200])
+    assert sorted(found) == ["The lift is old.", "The wifi is slow."]
+
+
+def test_a_claim_that_fails_beside_its_own_words_gets_no_looser_premise():
+    assert premises_of("The rooms were not clean.", ["The rooms were clean.", "A big room."]) == [
+        "The rooms were clean."
     ]
-    assert documents[0] in premises_of("The manager wrote to us and a guest broke the window.", documents)
 
 
-def test_documents_are_mixed_only_if_they_have_all_the_claims_words():
-    documents = ["The rooms were clean.", "The rooms were quiet."]
-    assert " ".join(documents) in premises_of("The rooms were clean and quiet.", documents)
-    assert " ".join(documents) not in premises_of("The rooms were clean, quiet and huge.", documents)
+def test_all_summaries_share_the_models_calls_and_are_judged_against_the_whole_source():
+    checker, calls = EntailmentChecker(), []
+    checker.model = Answers()
+    checker.model.entailment = lambda pairs: calls.append(pairs) or [0.9] * len(pairs)
+    summaries = [Summary([Part("a", text)]) for text in ("A bright screen.", "A hot soup.", "A bright screen.")]
+    plans = [Plan(Example(texts), ("a",), evidence={"a": [0]}) for texts in (REVIEWS, "The soup is hot.", REVIEWS)]
+    assert [summary.parts[0].support for summary in checker.check(summaries, plans)] == [0.9] * 3
+    assert calls == [[("The screen is bright.", "A bright screen."), ("The soup is hot.", "A hot soup.")]]
+
+
+def test_the_english_model_leaves_other_languages_to_words(caplog):
+    answers = Answers()
+    with caplog.at_level(logging.WARNING):
+        summary = checked("Das Zimmer war ruhig.", ["Das Zimmer war sehr sauber, und das Frühstück war gut."], answers)
+    assert (summary.parts[0].checked_by, answers.asked) == ("words", ())
+    assert "not in English" in caplog.text
+
+
+def test_label_weights_change_the_odds(tiny):
+    def odds(weights):
+        [support] = EntailmentModel(tiny, "fp32", weights).entailment([("I find it fair.", "The price is fair.")])
+        return support / (1 - support)
+
+    assert odds({"Contradiction": 4, "neutral": 4}) == pytest.approx(odds({}) / 4, rel=1e-2)
+    with pytest.raises(InputError, match="labels are contradiction"):
+        odds({"wrong": 2})
+    with pytest.raises(InputError, match="above 0"):
+        odds({"neutral": 0})
 
 
 def test_the_model_agrees_with_transformers_whatever_the_padding(tiny):
@@ -252,8 +289,11 @@ def test_the_default_model_tells_paraphrases_from_falsehoods_among_reviews_that_
     opinions = ["The staff were friendly", "The staff were rude", "Our room was noisy", "Our room was quiet"]
     reviews = [f"{opinions[n % 4]} on day {n}. We came by train." for n in range(97)]
     reviews += ["Parking costs 20 euros a night.", "The breakfast was delicious.", "The lift did not work."]
+    reviews += ["The beds were clean.", "Our bed was huge.", "A very soft bed."]
     true = ["The staff were kind.", "The room was loud.", "Parking is twenty euros per night.", "Breakfast was tasty."]
+    true += ["The beds were clean, huge and soft."]
     false = ["The breakfast was awful.", "The breakfast was not tasty.", "The lift worked.", "Parking costs 30 euros."]
+    false += ["The beds were clean, tiny and soft.", "The beds were not clean.", "The breakfast was noisy."]
     summary = aspectsum.check(Summary([Part(None, text) for text in true + false]), reviews)
     assert [part.text for part in summary.parts if part.is_supported] == true
     assert aspectsum.check("The lift was broken.", reviews).parts[0].sources[0].document == 99

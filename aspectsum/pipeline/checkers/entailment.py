@@ -2,12 +2,13 @@
 
 import functools
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from aspectsum.data.example import LEAST_SUPPORT, Example, Part, Summary
+from aspectsum.data.example import LEAST_SUPPORT, CheckedSentence, Example, Part, Summary
 from aspectsum.data.grounding import SourceIndex
 from aspectsum.errors import InputError, require_one_of
 from aspectsum.pipeline.checkers.inference import EntailmentModel
@@ -16,35 +17,67 @@ from aspectsum.pipeline.checkers.words import WordChecker, check_parts, written_
 from aspectsum.pipeline.steps import Checker, Plan
 from aspectsum.pipeline.tagging.text_models import Precision
 from aspectsum.text.clauses import clause_spans
+from aspectsum.text.language import foreignness, is_foreign
 from aspectsum.text.sentences import sentences
+from aspectsum.text.strings import whole_characters
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-# Once a claim has this much support, no further premise is tried.
-_CERTAIN = 0.95
+DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+# Chosen on QAGS' validation data. Even a slight chance of a contradiction is a better sign of an error than "neutral".
+_LABEL_WEIGHTS = {"contradiction": 150.0, "neutral": 0.2}
+# The sources of so many summaries are indexed at a time, and their pairs share the model's batches.
+_SUMMARIES_AT_ONCE = 32
+# The language is told from the starts of this many documents, and from this many characters in all.
+_SAMPLED_DOCUMENTS, _SAMPLED_CHARACTERS = 10, 800
 
 
 class EntailmentChecker(Checker):
-    """Gives each part a `support`: the probability that its least supported sentence follows from the source.
+    """Gives each part a `support`: how surely its least supported sentence follows from the source.
 
-    A sentence is compared with a few source sentences that share its words, and the best of them counts. So one
-    review is enough to support it, whatever the others say.
+    A sentence is compared with the few source sentences that have its words. So one review is enough to support it,
+    whatever the others say.
 
     Args:
-        model: The Hub id or the folder of a transformers classifier that has the label `entailment`.
+        model: The Hub id or the folder of a transformers classifier that has the label `entailment`. The default
+            one reads English, and leaves other languages to `WordChecker`.
         precision: "auto" is int8 on an x86 CPU, and fp32 elsewhere.
+        label_weights: What the probabilities of the model's labels are multiplied by, before `support` is taken as
+            the share of entailment. Only the default model has weights unless you give some.
     """
 
-    def __init__(self, model: str | Path = DEFAULT_MODEL, precision: Precision = "auto") -> None:
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        precision: Precision = "auto",
+        label_weights: dict[str, float] | None = None,
+    ) -> None:
         require_one_of(get_args(Precision), precision=precision)
-        self.model = EntailmentModel(model, precision)
-        self._is_missing = False
+        if label_weights is None:
+            label_weights = _LABEL_WEIGHTS if model == DEFAULT_MODEL else {}
+        self.model = EntailmentModel(model, precision, label_weights)
+        self._is_missing = self._has_warned_of_language = False
 
     def check(self, summaries: Sequence[Summary], plans: Sequence[Plan]) -> list[Summary]:
-        if not self._has_model():
-            return WordChecker().check(summaries, plans)
-        return [self._check(summary, plan.example.given) for summary, plan in zip(summaries, plans, strict=True)]
+        pairs = list(zip(summaries, plans, strict=True))
+        groups = (pairs[start : start + _SUMMARIES_AT_ONCE] for start in range(0, len(pairs), _SUMMARIES_AT_ONCE))
+        return [summary for group in groups for summary in self._check(group)]
+
+    def _check(self, pairs: Sequence[tuple[Summary, Plan]]) -> Iterator[Summary]:
+        written: dict[tuple[str, ...], list[str]] = {}
+        for summary, plan in pairs:
+            written.setdefault(plan.example.given, []).extend(written_texts(summary, plan.example.given))
+        sources = {
+            documents: _Source(documents, texts)
+            for documents, texts in written.items()
+            if texts and self._has_model() and self._can_read(documents)
+        }
+        self._judge([claim for source in sources.values() for claim in source.claims.values()])
+        for summary, plan in pairs:
+            if source := sources.get(plan.example.given):
+                yield check_parts(summary, plan.example.given, source.checked)
+            else:
+                yield from WordChecker().check([summary], [plan])
 
     def _has_model(self) -> bool:
         """A checkpoint works without its helper. In a new checker, a name that cannot be found is an error."""
@@ -56,66 +89,82 @@ class EntailmentChecker(Checker):
                 self._is_missing = True
         return not self._is_missing
 
-    def _check(self, summary: Summary, documents: Sequence[str]) -> Summary:
-        texts = written_texts(summary, documents)
-        source = SourceIndex(documents if texts else [], texts)
-        claims = self._judge([sentence for text in texts for sentence in sentences(text)], source)
+    def _can_read(self, documents: Sequence[str]) -> bool:
+        if self.model.name != DEFAULT_MODEL:
+            return True
+        some = documents[:: math.ceil(len(documents) / _SAMPLED_DOCUMENTS) or 1]
+        sample = whole_characters(" ".join(text[: _SAMPLED_CHARACTERS // len(some)] for text in some))
+        if not is_foreign(sample, foreignness(sample, ["en"]), ["en"]):
+            return True
+        if not self._has_warned_of_language:
+            log.warning(
+                f"Checking by words where the documents are not in English, since {DEFAULT_MODEL} reads no other."
+            )
+            self._has_warned_of_language = True
+        return False
 
-        def checked(part: Part) -> Part:
-            judged = [claims[sentence] for sentence in sentences(part.text)]
-            part = replace(source.ground(part), support=min((claim.support for claim in judged), default=None))
-            cited = dict.fromkeys(source.citations[index] for claim in judged for index in claim.sources(source))
-            return replace(part, sources=tuple(cited), checked_by="entailment")
-
-        return check_parts(summary, documents, checked)
-
-    def _judge(self, written: Sequence[str], source: SourceIndex) -> dict[str, "_Claim"]:
+    def _judge(self, claims: list["_Claim"]) -> None:
         """A sentence follows if it does as a whole, or if each of its clauses does."""
-        claims = {sentence: _Claim.of(sentence, source) for sentence in written}
-        self._try_premises(list(claims.values()))
-        doubted = (claim for claim in claims.values() if claim.support < _CERTAIN)
-        clauses = {
-            claim.text: [_Claim.of(claim.text[start:end], source) for start, end in spans]
-            for claim in doubted
-            if len(spans := list(clause_spans(claim.text))) > 1
-        }
+        self._try_premises(claims)
+        clauses = {claim: claim.clauses() for claim in claims if claim.support < LEAST_SUPPORT}
         self._try_premises([clause for group in clauses.values() for clause in group])
-        for sentence, group in clauses.items():
-            indices = [index for clause in group for index in clause.evidence]
-            claims[sentence].offer(min(clause.support for clause in group), indices)
-        return claims
+        for claim, group in clauses.items():
+            if group:
+                evidence = [index for clause in group for index in clause.evidence]
+                claim.offer(min(clause.support for clause in group), evidence)
 
     def _try_premises(self, claims: list["_Claim"]) -> None:
-        """In each round, every claim that is still in doubt meets its next premise."""
-        while claims := [claim for claim in claims if claim.untried and claim.support < _CERTAIN]:
-            tried = [(claim.untried.pop(0), claim) for claim in claims]
+        """In each round, every claim that has not passed yet meets its next premise."""
+        while tried := [(premise, claim) for claim in claims if (premise := claim.next_premise())]:
             supports = self.model.entailment([(premise.text, claim.text) for premise, claim in tried])
             for (premise, claim), support in zip(tried, supports, strict=True):
                 claim.offer(round(support, 3), premise.indices)
 
 
-@dataclass
 class _Claim:
     """A sentence or a clause of a summary, with its best support so far and the source sentences that gave it."""
 
-    text: str
-    untried: list[Premise] = field(default_factory=list)
-    support: float = 0.0
-    evidence: Sequence[int] = ()
+    def __init__(self, text: str, source: SourceIndex) -> None:
+        self.text, self.source = text, source
+        self.evidence: Sequence[int] = source.copied(text)
+        self.support = float(bool(self.evidence))
+        self._untried = premises(text, source)
 
-    @classmethod
-    def of(cls, text: str, source: SourceIndex) -> "_Claim":
-        if copied := source.copied(text):
-            return cls(text, support=1.0, evidence=copied)
-        return cls(text, premises(text, source))
+    def next_premise(self) -> Premise | None:
+        return next(self._untried, None) if self.support < LEAST_SUPPORT else None
 
     def offer(self, support: float, evidence: Sequence[int]) -> None:
-        if support > self.support:
-            self.support, self.evidence = support, evidence
+        """Until the claim passes, it cites its first premise, which has the most of its words."""
+        if support >= LEAST_SUPPORT or not self.evidence:
+            self.evidence = evidence
+        self.support = max(self.support, support)
 
-    def sources(self, source: SourceIndex) -> Sequence[int]:
-        """What it follows from or, if it does not follow, what comes closest to it."""
-        return self.evidence if self.support >= LEAST_SUPPORT else source.closest(self.text)
+    def clauses(self) -> list["_Claim"]:
+        spans = list(clause_spans(self.text))
+        return [_Claim(self.text[start:end], self.source) for start, end in spans] if len(spans) > 1 else []
+
+    def result(self) -> CheckedSentence:
+        indices = dict.fromkeys(self.evidence or self.source.closest(self.text))
+        return CheckedSentence(self.text, self.support, tuple(self.source.citations[index] for index in indices))
+
+
+class _Source:
+    """One input's documents, with a claim for each sentence that was written about them."""
+
+    def __init__(self, documents: Sequence[str], texts: Sequence[str]) -> None:
+        self.index = SourceIndex(documents, texts)
+        self.claims = {sentence: _Claim(sentence, self.index) for text in texts for sentence in sentences(text)}
+
+    def checked(self, part: Part) -> Part:
+        results = tuple(self.claims[sentence].result() for sentence in sentences(part.text))
+        return replace(
+            part,
+            support=min((result.support for result in results), default=None),
+            checked_by="entailment",
+            checked_sentences=results,
+            sources=tuple(dict.fromkeys(source for result in results for source in result.sources)),
+            unsupported=self.index.lacking(part.text),
+        )
 
 
 def check(summary: Summary | str, documents: str | Sequence[str]) -> Summary:

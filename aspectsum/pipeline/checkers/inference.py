@@ -1,6 +1,7 @@
 """The frozen, pretrained model that tells whether one text follows from another."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from aspectsum import hub
 from aspectsum.errors import InputError
 from aspectsum.pipeline.checkers.deberta import PackedDeberta, is_deberta_v3
-from aspectsum.pipeline.tagging.text_models import TextModel
+from aspectsum.pipeline.tagging.text_models import Precision, TextModel
 from aspectsum.text.strings import whole_characters
 
 _MAX_TOKENS = 320
@@ -26,8 +27,16 @@ class EntailmentModel(TextModel):
     activity = "Checking"
     is_restored = False
 
+    def __init__(
+        self, name: str | Path, precision: Precision = "auto", weights: Mapping[str, float] | None = None
+    ) -> None:
+        super().__init__(name, precision)
+        self.weights = {label.lower(): weight for label, weight in (weights or {}).items()}
+        if not all(0 < weight < math.inf for weight in self.weights.values()):
+            raise InputError(f"The label_weights must be numbers above 0, not {weights}.")
+
     def entailment(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each premise and claim, the probability that the claim follows."""
+        """For each premise and claim, the share of entailment among the weighted probabilities of the labels."""
         lines = ["\n".join(" ".join(whole_characters(text).split()) for text in pair) for pair in pairs]
         return self(lines).tolist() if lines else []
 
@@ -44,7 +53,9 @@ class EntailmentModel(TextModel):
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         network = AutoModelForSequenceClassification.from_pretrained(folder, **hub.NO_REMOTE_CODE)
-        _entailment_column(network.config.id2label)
+        _entailment_column(labels := network.config.id2label)
+        if unknown := set(self.weights) - {label.lower() for label in labels.values()}:
+            raise InputError(f"label_weights names {min(unknown)!r}, but the labels are {', '.join(labels.values())}.")
         return network, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
     def _adapted(self, network: Any) -> Any:
@@ -71,11 +82,13 @@ class EntailmentModel(TextModel):
         else:
             inputs = self._encode(tokenizer, texts, padding=True, return_tensors="pt").to(self.device)
             logits = network(**inputs).logits
-        by_label = logits.softmax(dim=-1).cpu().numpy()  # (pairs, labels)
+        labels = self.model()[0].config.id2label
+        weights = [self.weights.get(labels[n].lower(), 1) for n in sorted(labels)]
+        by_label = (logits + logits.new_tensor(weights).log()).softmax(dim=-1).cpu().numpy()  # (pairs, labels)
         # A claim whose end was cut off must not pass on its start alone.
         claims = tokenizer([text.partition("\n")[2] for text in texts], add_special_tokens=False, verbose=False)
         is_whole = [inputs.sequence_ids(n).count(1) == len(tokens) for n, tokens in enumerate(claims["input_ids"])]
-        return by_label[:, _entailment_column(self.model()[0].config.id2label)] * is_whole
+        return by_label[:, _entailment_column(labels)] * is_whole
 
     def _encode(self, tokenizer: Any, texts: list[str], **options: Any) -> Any:
         premises, claims = zip(*(text.split("\n") for text in texts), strict=True)

@@ -25,7 +25,7 @@ def _check(summary: Summary, documents: Sequence[str]) -> Summary:
 
     def checked(part: Part) -> Part:
         support = min(map(source.word_support, sentences(part.text)), default=None)
-        return replace(source.ground(part), support=support, checked_by="words")
+        return replace(source.ground(part), support=support, checked_by="words", checked_sentences=())
 
     return check_parts(summary, documents, checked)
 
