@@ -46,7 +46,7 @@ def step_by_step(network: PointerNetwork, batch: Batch, memory: Tensor) -> Decod
         chosen.append(mix(vocabulary, switch, state.attention, source.ids, width)[:, 0].gather(1, target).log())
         states.append(torch.cat([state.hidden, output], dim=-1))
         tokens = target
-    return Decoded(torch.cat(states, dim=1), torch.cat(chosen, dim=1), log_probs=torch.empty)
+    return Decoded(torch.cat(states, dim=1), torch.cat(chosen, dim=1), torch.empty, torch.empty)
 
 
 def corpus(size: int, source: int, target: int) -> list[Example]:

@@ -2,6 +2,7 @@
 
 import copy
 import html
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -250,6 +251,7 @@ class Example:
         absent: The aspects whose part was given as blank.
         aspects: The request. None stands for the default; an empty request stays empty in training too.
         segments: The source as labelled parts, to score a segmentation against.
+        extra: Fields of your own, such as a weight or other candidate summaries. Only your own classes read them.
         origin: The file and line that it was read from.
         rows: For each of `given`, its row in the table that it was read from.
     """
@@ -261,6 +263,7 @@ class Example:
     aspects: tuple[str, ...] | None
     segments: tuple[Part, ...]
     id: str
+    extra: dict[str, Any] = field(compare=False, repr=False)
     origin: str = field(compare=False, repr=False)
     rows: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
@@ -272,6 +275,7 @@ class Example:
         aspects: str | Sequence[str] | None = None,
         segments: Sequence[Part | Mapping[str, Any]] | None = None,
         id: str | int = "",
+        extra: Mapping[str, Any] | None = None,
         origin: str = "",
     ) -> None:
         self.given = _given(documents, "documents")
@@ -290,6 +294,9 @@ class Example:
         check_request(self.aspects or ())
         self.segments = tuple(part for part in segmented if part.text)
         self.id = str(id)
+        if not isinstance(extra, Mapping | None):
+            raise InputError(f"'extra' must be a mapping from names to values, not {_show(extra)}.")
+        self.extra = dict(extra or {})
         self.origin = origin
 
     @property
@@ -330,6 +337,8 @@ class Example:
             record["aspects"] = list(self.aspects)
         if self.segments:
             record["segments"] = [part.to_json() for part in self.segments]
+        if self.extra:
+            record["extra"] = json.loads(json.dumps(self.extra, default=_as_json))
         return record
 
 
@@ -409,6 +418,11 @@ def _name(aspect: Any) -> str:
     if not isinstance(aspect, str) or not aspect.strip():
         raise InputError(f"an aspect must be a name, not {_show(aspect)}.")
     return " ".join(aspect.split())
+
+
+def _as_json(value: Any) -> Any:
+    """An array or a tensor as a list, and anything else that JSON lacks, such as a date, as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _show(value: Any) -> str:

@@ -1,8 +1,9 @@
 """What a forward pass offers to the losses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from torch import Tensor
 
@@ -18,7 +19,10 @@ class ModelOutput:
         log_probs: Call it for (batch, target, vocabulary), the whole distribution at each step.
         summary_logits: (batch, target, aspects) of the decoder probe η.
         consistency_logits: (batch, target, aspects) of the decoder probe μ.
-        attention: (batch, target, source), from a network that has one distribution at each step.
+        attention_heads: Call it with a decoder layer's index for (batch, heads, target, source), that layer's
+            attention over the source, before dropout. A pointer-generator has one layer with one head.
+        score: Call it with a list of summaries for each row, each in a form that `Example` takes. For each row it
+            gives (summaries,), their mean log-probability per token. The source is not encoded again for each.
     """
 
     encoder_states: Tensor
@@ -29,10 +33,16 @@ class ModelOutput:
     log_probs: Callable[[], Tensor]
     summary_logits: Tensor
     consistency_logits: Tensor
-    attention: Tensor | None
+    attention_heads: Callable[[int], Tensor]
+    score: Callable[[Sequence[Sequence[Any]]], list[Tensor]]
     probe_documents: Callable[[], Tensor]
 
     @cached_property
     def document_logits(self) -> Tensor:
         """(batch, aspects) of the encoder probe φ. Made on first use, since it may take an encoder pass."""
         return self.probe_documents()
+
+    @cached_property
+    def attention(self) -> Tensor:
+        """(batch, target, source), the mean of the last layer's heads. Each step's weights add up to 1."""
+        return self.attention_heads(-1).mean(dim=1)

@@ -406,7 +406,8 @@ class Summarizer(System):
             log_probs=decoded.log_probs,
             summary_logits=self.probes.summary(decoded.states),
             consistency_logits=self.probes.consistency(decoded.states),
-            attention=decoded.attention,
+            attention_heads=decoded.attention_heads,
+            score=lambda summaries: self.network.score(batch, memory, summaries),
             probe_documents=lambda: self._document_logits(batch, memory),
         )
 

@@ -17,6 +17,7 @@ from aspectsum.data.example import Example, Part, View, ViewName, join, referenc
 from aspectsum.networks.evidence import Evidence, TrainingEvidence
 from aspectsum.networks.interface import Codec, SourceText
 from aspectsum.networks.punctuation import Punctuation
+from aspectsum.networks.row_text import ReadText
 
 Omitted = Literal["absent", "unknown"]
 
@@ -103,6 +104,7 @@ class ExampleEncoder:
             document_aspects=present,
             known_aspects=known,
             key=key,
+            text=ReadText(self.codec, self.row, source.given, view, self.view == "per_aspect"),
         )
 
     def parts(self, source: SourceText, tokens: Sequence[int]) -> list[Part]:

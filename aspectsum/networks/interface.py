@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from aspectsum.data.batches.batch import Batch, Ids
 from aspectsum.decoding import Step
+from aspectsum.devices import to_device
 from aspectsum.errors import InputError
 from aspectsum.networks.lexicon import Lexicon
 
@@ -24,9 +25,13 @@ class SourceText(ABC):
     """One example's documents, tokenized. Targets go through it too, since their ids may point into it.
 
     Attributes:
+        given: What the codec was given to read.
+        documents: The texts that the tokens are from. They are those given, unless the codec has rearranged them.
         cut: How many of the documents' tokens do not fit.
     """
 
+    given: Sequence[str]
+    documents: Sequence[str]
     cut: int
 
     @abstractmethod
@@ -34,8 +39,12 @@ class SourceText(ABC):
         """What the encoder reads for `request`."""
 
     @abstractmethod
+    def places(self, request: Sequence[str]) -> Ids:
+        """(tokens, 2): for each of `tokens(request)`, its document and where it ends there, or 0 if it is not text."""
+
     def ends(self) -> Ids:
         """Where each of the tokens without a request ends in its document, or 0 if it is not text."""
+        return self.places(())[:, 1]
 
     @abstractmethod
     def encode(self, summary: str) -> tuple[Ids, Ids]:
@@ -44,6 +53,12 @@ class SourceText(ABC):
     @abstractmethod
     def decode(self, tokens: Sequence[int]) -> str:
         """The text of a generated summary."""
+
+
+def token_places(ends: Sequence[Any]) -> Ids:
+    """In the form of `SourceText.places`, from where the tokens of each document end."""
+    documents = np.repeat(np.arange(len(ends)), [len(each) for each in ends])
+    return np.stack([documents, np.concatenate([[], *ends])], axis=1).astype(np.int32)
 
 
 class Codec(ABC):
@@ -99,7 +114,7 @@ class Decoded:
     states: Tensor
     target_log_probs: Tensor
     log_probs: Callable[[], Tensor]
-    attention: Tensor | None = None
+    attention_heads: Callable[[int], Tensor]
 
 
 class Network(nn.Module, ABC):
@@ -130,6 +145,23 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         """Score `batch.target`, given the encoder's states."""
+
+    def score(self, batch: Batch, memory: Tensor, summaries: Sequence[Sequence[Any]]) -> list[Tensor]:
+        """`ModelOutput.score`"""
+        if len(summaries) != len(batch) or any(isinstance(each, str | Mapping) for each in summaries):
+            raise InputError(f"score takes a list of summaries for each of the batch's {len(batch)} rows.")
+        counts = list(map(len, summaries))
+        means = memory[:0, 0, 0].float()  # empty, but a loss that is made of it still has a gradient
+        if any(counts):
+            others = batch.with_targets(summaries)
+            rows = to_device(torch.from_numpy(np.repeat(np.arange(len(batch)), counts)), memory.device)
+            with self.kernels(memory.device):
+                means = self.score_others(batch, memory, others, rows).sum(dim=1) / others.target_mask.sum(dim=1)
+        return list(means.split(counts))
+
+    def score_others(self, batch: Batch, memory: Tensor, others: Batch, rows: Tensor) -> Tensor:
+        """The `target_log_probs` of `others`, whose sources and requests are those of `batch` at `rows`."""
+        return self.decode(others, memory[rows, : others.source.size(1)]).target_log_probs
 
     def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
         """The states of `decode`, for a network that has a cheaper way to them alone."""

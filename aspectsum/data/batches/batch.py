@@ -3,13 +3,15 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from functools import cached_property
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from aspectsum.data.example import Example, Part, View
 from aspectsum.devices import to_device
 
 Ids = NDArray[np.int32]
@@ -17,6 +19,23 @@ Unit = Literal["tokens", "examples", "labelled_tokens", "labelled_examples"]
 
 #: In place of an aspect's index: a token or a slot that has none.
 NO_ASPECT = -1
+
+
+class RowText(Protocol):
+    """The text behind a row. Nothing of it is computed until a loss asks."""
+
+    @property
+    def view(self) -> View:
+        """The example, and the parts that are this row's target."""
+
+    def sentences(self, with_request: bool) -> tuple[list[str], Ids]:
+        """The sentences that the row reads, whole or in part, and for each source token its index in them, or -1."""
+
+    def tokenize(self, text: str) -> Ids:
+        """Without special tokens."""
+
+    def rows_for(self, summaries: Sequence[Any]) -> list["Encoded"]:
+        """A row with each of these summaries as its target."""
 
 
 @dataclass(slots=True)
@@ -40,6 +59,7 @@ class Encoded:
     document_aspects: NDArray[np.bool_]
     known_aspects: NDArray[np.bool_]
     key: int = 0
+    text: RowText | None = None
 
     def without_request(self) -> Self:
         return dataclasses.replace(self, source=self.plain_source, request=self.request[:0])
@@ -92,6 +112,50 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def examples(self) -> list[Example]:
+        """Each row's example. Where each aspect has a row of its own, several rows have the same."""
+        return [text.view.example for text in self._texts]
+
+    @property
+    def references(self) -> list[tuple[Part, ...]]:
+        """The parts that each row's target was made from."""
+        return [text.view.parts for text in self._texts]
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        """For each row, the sentences that its source holds, whole or in part."""
+        return [sentences for sentences, _ in self._sentences]
+
+    @property
+    def source_sentences(self) -> Tensor:
+        """(batch, source), each token's index in its row's `sentences`, or -1 if it is not text of the documents."""
+        return to_device(_pad([indices for _, indices in self._sentences], -1), self.source.device)
+
+    def tokenize(self, texts: Sequence[str]) -> Tensor:
+        """(batch, tokens), padded with -1: one text for each row, as it would stand inside that row's target."""
+        tokens = [row.tokenize(text) for row, text in zip(self._texts, texts, strict=True)]
+        return to_device(_pad(tokens, -1), self.source.device)
+
+    def with_targets(self, summaries: Sequence[Sequence[Any]]) -> "Batch":
+        """Each row once for each of its `summaries`, with that as its target and with its own source and request."""
+        rows = [
+            dataclasses.replace(other, source=row.source, request=row.request)
+            for row, text, candidates in zip(self.rows, self._texts, summaries, strict=True)
+            for other in text.rows_for(candidates)
+        ]
+        return collate(rows).to(self.source.device)
+
+    @property
+    def _texts(self) -> list[RowText]:
+        texts = [row.text for row in self.rows if row.text]
+        assert len(texts) == len(self), "only the rows of an ExampleEncoder know their text"
+        return texts
+
+    @cached_property
+    def _sentences(self) -> list[tuple[list[str], Ids]]:
+        return [text.sentences(len(row.request) > 0) for row, text in zip(self.rows, self._texts, strict=True)]
 
     def to(self, device: torch.device) -> Self:
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}

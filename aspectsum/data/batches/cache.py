@@ -9,7 +9,7 @@ import functools
 import hashlib
 import importlib.metadata
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, overload
@@ -24,7 +24,7 @@ from aspectsum.data.tables.files import digest_of
 from aspectsum.errors import InputError
 from aspectsum.progress import progress
 
-_FIELDS = [field.name for field in dataclasses.fields(Encoded)]
+_FIELDS = [field.name for field in dataclasses.fields(Encoded) if field.name != "text"]
 
 
 @dataclass
@@ -70,7 +70,7 @@ class StoredExamples(Sequence[Example]):
         sizes = table["sizes"].to_pylist()
         counts = np.array(list(map(len, sizes))) // (4 * len(Lengths._fields))
         columns = np.frombuffer(b"".join(sizes), dtype=np.int32).reshape(counts.sum(), -1).T
-        return Targets(_StoredItems(table, counts.cumsum()), Lengths(*columns))
+        return Targets(_StoredItems(table, counts.cumsum(), self, encoder), Lengths(*columns))
 
 
 def metadata(examples: Sequence[Example]) -> Sequence[ExampleMetadata]:
@@ -97,6 +97,8 @@ class _StoredItems(Sequence[Item]):
 
     table: Any
     ends: np.ndarray
+    examples: Sequence[Example]
+    encoder: Encoder
 
     def __len__(self) -> int:
         return int(self.ends[-1])
@@ -104,12 +106,31 @@ class _StoredItems(Sequence[Item]):
     def __getitem__(self, index: Any) -> Any:
         row = int(np.searchsorted(self.ends, index, side="right"))
         numbers = np.frombuffer(self.table["numbers"][row].as_py(), dtype=np.int32)
-        item = json.loads(self.table["layout"][row].as_py())[index - self.ends[row]]  # counted from the last
+        from_last = int(index - self.ends[row])
+        item = json.loads(self.table["layout"][row].as_py())[from_last]
 
         def fetch(place: Any) -> Any:
             return place if isinstance(place, int) else numbers[place[0] : place[1]].astype(place[2])
 
-        return [Encoded(*map(fetch, places)) for places in item]
+        def text(reference: int) -> Any:
+            return _StoredText(lambda: self.encoder.items(self.examples[row])[from_last][reference].text)
+
+        return [
+            dataclasses.replace(Encoded(*map(fetch, places)), text=text(reference))
+            for reference, places in enumerate(item)
+        ]
+
+
+class _StoredText:
+    """Stands for a row's `RowText`. The table has only numbers, so the example is encoded again if a loss asks."""
+
+    def __init__(self, find: Callable[[], Any]) -> None:
+        self._find = functools.cache(find)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # Lightning and `copy` look for such names on everything in a batch
+            raise AttributeError(name)
+        return getattr(self._find(), name)
 
 
 def _store(example: Example) -> dict[str, Any]:

@@ -93,6 +93,7 @@ class Roles:
     aspect: list[str]
     summary: list[str]
     wide: bool
+    extra: list[str]
 
     @classmethod
     def of(cls, rows: Rows, names: Names, *, needs: Sequence[str], joined: bool = False, warn: bool = True) -> "Roles":
@@ -135,7 +136,7 @@ class Roles:
                 f"{rows.name}: there is no column {' or '.join(map(repr, missing))}, and these are not read: "
                 f"{', '.join(others):.300}. If one is meant, name it with `columns`."
             )
-        return cls(rows, id, document, aspect, summary, wide)
+        return cls(rows, id, document, aspect, summary, wide, others)
 
 
 def _is_numbered(column: str, name: str) -> bool:

@@ -42,6 +42,7 @@ class _Row(NamedTuple):
     documents: list[str]
     aspect: str
     parts: list[Part]
+    extra: dict[str, Any]
 
     @property
     def has_summary(self) -> bool:
@@ -56,6 +57,7 @@ class Group:
         id: The one in the table, if any.
         number: What it goes by without an id.
         rows: For each document, its row in the file.
+        extra: For each of the table's other columns, and then for `aspect` too, its cells in these rows.
     """
 
     origin: str
@@ -65,6 +67,7 @@ class Group:
     rows: list[int]
     parts: list[Part]
     request: list[str]
+    extra: dict[str, list[Any]]
 
 
 def read_groups(table: Roles, summaries: Roles | None = None, *, one_input: bool = False) -> Iterator[Group]:
@@ -115,7 +118,11 @@ def _group(rows: Sequence[_Row], number: int, table_has_summaries: bool) -> Grou
             request.setdefault(aspect, row.aspect)
     parts = _distinct_parts(rows)
     texts = [text for text, _ in documents]
-    return Group(rows[0].place, rows[0].id, number, texts, list(documents.values()), parts, list(request.values()))
+    extra: dict[str, list[Any]] = {}
+    for key, cell in (pair for row in rows for pair in row.extra.items()):
+        extra.setdefault(key, []).append(cell)
+    numbers = list(documents.values())
+    return Group(rows[0].place, rows[0].id, number, texts, numbers, parts, list(request.values()), extra)
 
 
 def _distinct_parts(rows: Sequence[_Row]) -> list[Part]:
@@ -153,7 +160,10 @@ def _rows(table: Roles) -> Iterator[_Row]:
             aspect = " ".join(cell_text(record.get(table.aspect[0])).split()) if table.aspect else ""
             cells = ((key if table.wide else aspect, key, record.get(key)) for key in table.summary)
             parts = [placeholders.clear(part, place) for cell in cells for part in _parts(*cell)]
-            row = _Row(place, number, position, id, placeholders.readable(documents, place), aspect, parts)
+            extra = {key: record.get(key) for key in table.extra}
+            if extra and table.aspect:
+                extra["aspect"] = aspect
+            row = _Row(place, number, position, id, placeholders.readable(documents, place), aspect, parts, extra)
             if _ERROR.fullmatch(error := id) or (row.has_summary and _ERROR.fullmatch(error := aspect)):
                 raise InputError(f"the {'id' if error == id else 'aspect'} is the error {error}. Correct the cell.")
             places.setdefault(bool(id), place)

@@ -146,7 +146,10 @@ def _whole_example(rows: Rows, number: int, record: Mapping[str, Any]) -> Exampl
     with located(origin := rows.place(number)):
         known = {key: record.get(key) for key in ("summary", "aspects", "segments")}
         known |= {"summary": predicted_parts(record)} if is_prediction(record) else {}
-        return Example(record["documents"], **known, id=record_id(record) or number, origin=origin)
+        extra = {key: value for key, value in record.items() if key not in ("documents", "id", *known)}
+        if isinstance(extra.get("extra"), Mapping):  # as `write_examples` writes them
+            extra |= extra.pop("extra")
+        return Example(record["documents"], **known, id=record_id(record) or number, extra=extra, origin=origin)
 
 
 def _whole_inputs(rows: Rows, names: Names) -> Iterator[Input]:
@@ -166,7 +169,7 @@ def _table_example(group: Group) -> Example:
                 f"no row with the id {group.id!r} has a document." if group.id else "the document is blank."
             )
         id, request = group.id or group.number, group.request or None
-        example = Example(group.documents, group.parts, aspects=request, id=id, origin=group.origin)
+        example = Example(group.documents, group.parts, aspects=request, id=id, extra=group.extra, origin=group.origin)
     example.rows = tuple(group.rows)
     return example
 
@@ -207,6 +210,7 @@ def _without_blanks(groups: Iterable[Group]) -> list[Example]:
 def _table_inputs(rows: Rows, names: Names, one_input: bool) -> Iterator[Input]:
     table = Roles.of(rows, names, needs=["document"], warn=False)
     names.require_in(table)
+    table.extra = []  # an export may have many other columns, which summarizing does not read
     if not table.aspect and "summary" not in names.given:
         table.summary = []  # in an export, this is each review's title
     if not table.id:

@@ -9,7 +9,7 @@ import numpy as np
 from aspectsum.data.batches.batch import Ids
 from aspectsum.models.pointer.casing import Capitals
 from aspectsum.models.pointer.vocabulary import END, UNKNOWN, Spelling, Vocabulary, spelling_at
-from aspectsum.networks.interface import Codec, SourceText
+from aspectsum.networks.interface import Codec, SourceText, token_places
 from aspectsum.networks.long_input import tokens_to_keep
 from aspectsum.text.markup import mask_markup
 from aspectsum.text.words import Span, split_words, word_spans
@@ -35,6 +35,7 @@ class WordCodec(Codec):
 class WordSource(SourceText):
     def __init__(self, codec: WordCodec, documents: Sequence[str]) -> None:
         self.vocabulary = vocabulary = codec.vocabulary
+        self.given = documents
         self.documents = documents = list(map(_readable, documents))
         words = [word for document in documents for word in split_words(document)]
         self.cut = max(0, len(words) - codec.max_source_tokens)
@@ -52,8 +53,8 @@ class WordSource(SourceText):
     def tokens(self, request: Sequence[str]) -> Ids:
         return self.ids
 
-    def ends(self) -> Ids:
-        return np.array([end for _, (_, end) in self._places], dtype=np.int32)
+    def places(self, request: Sequence[str]) -> Ids:
+        return token_places([[end for _, end in word_spans(text)] for text in self.documents])[list(self.kept)]
 
     def encode(self, summary: str) -> tuple[Ids, Ids]:
         spans = word_spans(summary)

@@ -126,7 +126,7 @@ class PointerNetwork(Network):
             states=torch.cat([hidden, output], dim=-1),
             target_log_probs=chosen.where(batch.target_mask, 0),
             log_probs=lambda: mix(vocabulary, switch, attention, source.ids, self.width(batch)).clamp(min=_TINY).log(),
-            attention=attention,
+            attention_heads=lambda layer: attention[:, None],
         )
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
@@ -143,8 +143,7 @@ class PointerNetwork(Network):
         """The gate, or else each word's largest attention over the steps of `batch.target`."""
         if (gate := self._memory(batch, memory).word_scores) is not None:
             return gate
-        attention = self.decode(batch, memory).attention
-        assert attention is not None
+        attention = self.decode(batch, memory).attention_heads(-1)[:, 0]
         return attention.where(batch.target_mask[..., None], 0).amax(dim=1)
 
     def width(self, batch: Batch) -> int:

@@ -1,14 +1,15 @@
 """Any encoder-decoder of transformers, as a Network."""
 
 import contextlib
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import normalize, pad
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 from transformers.pytorch_utils import Conv1D
@@ -106,20 +107,50 @@ class Backbone(Network):
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         sequences = self.sequences(batch)
-        output = self.model(
+        forward = partial(
+            self.model,
             encoder_outputs=BaseModelOutput(memory),
             attention_mask=batch.source_mask.long(),
             decoder_input_ids=sequences.tokens[:, :-1].contiguous(),
-            output_hidden_states=True,
             use_cache=False,
         )
+        output = forward(output_hidden_states=True)
         log_probs = output.logits.log_softmax(dim=-1, dtype=torch.float32)  # (batch, length, vocabulary)
         chosen = log_probs.gather(-1, sequences.tokens[:, 1:, None])[..., 0]
         return Decoded(
             sequences.at_target(output.decoder_hidden_states[-1]),
             sequences.at_target(chosen).where(batch.target_mask, 0),
             lambda: sequences.at_target(log_probs),
+            self.attention_by_second_pass(lambda: forward(output_attentions=True).cross_attentions, sequences, batch),
         )
+
+    def attention_by_second_pass(
+        self, attentions: Callable[[], Sequence[Tensor]], sequences: Sequences, batch: Batch
+    ) -> Callable[[int], Tensor]:
+        """`attention_heads`, from a forward pass that gives each layer's (batch, heads, length, at least source).
+
+        transformers' fast attention gives no weights, and its plain one gives them after dropout. So the first call
+        runs that pass with the plain one and without dropout.
+        """
+
+        @cache
+        def layers() -> Sequence[Tensor]:
+            modes = {module: module.training for module in self.model.modules()}
+            implementation = self.config._attn_implementation  # it has a public setter, but no public getter
+            self.model.eval().set_attn_implementation("eager")
+            try:
+                return attentions()
+            finally:
+                self.model.set_attn_implementation(implementation)
+                for module, mode in modes.items():
+                    module.training = mode
+
+        def heads(layer: int) -> Tensor:
+            weights = sequences.at_target(layers()[layer].transpose(1, 2)).transpose(1, 2).float()
+            weights = weights[..., : batch.source.size(1)].where(batch.source_mask[:, None, None], 0)
+            return normalize(weights, p=1, dim=-1)  # a decoder-only model attends to its own words too
+
+        return heads
 
     def training_size(self, source: int, target: int) -> int:
         """A layer keeps about the inputs and outputs of its matrices, and a sixth more for norms and dropout."""

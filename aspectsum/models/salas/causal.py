@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,11 @@ class CausalBackbone(Backbone):
     def encode_and_decode(self, batch: Batch) -> tuple[Tensor, Decoded]:
         sequences = self.sequences(batch)
         # The padding is on the right, where no real token looks, so it needs no mask.
-        states = self.model.base_model(sequences.tokens[:, :-1], use_cache=False).last_hidden_state
+        forward = partial(self.model.base_model, sequences.tokens[:, :-1], use_cache=False)
+        states = forward().last_hidden_state
         source, target = states[:, : batch.source.size(1)], sequences.at_target(states)
-        head, targets = self.model.get_output_embeddings(), Layout([len(r.target) for r in batch.rows], states.device)
-        bias = getattr(head, "original_module", head).bias  # peft's wrapper passes on only the weight
-        chosen = target_log_probs(targets.pack(target), head.weight, bias, targets.pack(batch.target))
-        decoded = Decoded(_unit_scale(target), targets.pad(chosen), lambda: self.log_probs(target))
+        heads = self.attention_by_second_pass(lambda: forward(output_attentions=True).attentions, sequences, batch)
+        decoded = Decoded(_unit_scale(target), self._chosen(target, batch), lambda: self.log_probs(target), heads)
         return _unit_scale(source).where(batch.source_mask[..., None], 0), decoded
 
     def encode(self, batch: Batch) -> Tensor:
@@ -61,6 +61,28 @@ class CausalBackbone(Backbone):
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         """It reads the source again. `encode_and_decode` gives the source's states too, for the same work."""
         return self.encode_and_decode(batch)[1]
+
+    def score_others(self, batch: Batch, memory: Tensor, others: Batch, rows: Tensor) -> Tensor:
+        """Training's pass keeps no keys and values, so each source is read once more, for all of its targets."""
+        if self.training and self.model.is_gradient_checkpointing:  # transformers then keeps no cache
+            return super().score_others(batch, memory, others, rows)
+        memory, mask = _padding_first(self.encode(batch), batch.source_mask)
+        cache, mask = DynamicCache(self.keys_and_values(memory[rows])), mask[rows]
+        texts = [np.concatenate([self.prompts.of(row), row.target[:-1]]) for row in others.rows]
+        layout = Layout(list(map(len, texts)), memory.device)
+        positions = (mask.sum(dim=1, keepdim=True) + layout.pad(layout.positions)) * layout.mask
+        inputs = {"attention_mask": torch.cat([mask, layout.mask], dim=1), "position_ids": positions}
+        tokens = self._padded(texts, others)
+        states = self.model.base_model(tokens, cache=cache, use_cache=True, **inputs).last_hidden_state
+        firsts = layout.mask.sum(dim=1, keepdim=True) - others.target_mask.sum(dim=1, keepdim=True)
+        places = firsts + torch.arange(others.target.size(1), device=firsts.device)
+        return self._chosen(Sequences(tokens, layout, places).at_target(states), others)
+
+    def _chosen(self, states: Tensor, batch: Batch) -> Tensor:
+        """The log-probabilities of the batch's target, from the states that predict it."""
+        head, targets = self.model.get_output_embeddings(), Layout([len(r.target) for r in batch.rows], states.device)
+        bias = getattr(head, "original_module", head).bias  # peft's wrapper passes on only the weight
+        return targets.pad(target_log_probs(targets.pack(states), head.weight, bias, targets.pack(batch.target)))
 
     def log_probs(self, states: Tensor) -> Tensor:
         return self.model.get_output_embeddings()(states).log_softmax(dim=-1, dtype=torch.float32)

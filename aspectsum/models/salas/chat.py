@@ -17,7 +17,7 @@ from tokenizers import AddedToken, Tokenizer
 from aspectsum.data.batches.batch import Ids
 from aspectsum.errors import InputError, first_line
 from aspectsum.models.salas.codec import SequenceFormat, SubwordCodec, SubwordSource
-from aspectsum.networks.interface import SourceText
+from aspectsum.networks.interface import SourceText, token_places
 from aspectsum.networks.long_input import tokens_to_keep
 
 _BETWEEN_DOCUMENTS = "\n\n"
@@ -137,7 +137,7 @@ class _ChatSource(SubwordSource):
     """A blank line stands between two documents. Its tokens end at 0, as those that are not text do."""
 
     def __init__(self, codec: ChatCodec, documents: Sequence[str]) -> None:
-        self.codec = codec
+        self.codec, self.given, self.documents = codec, documents, documents
         texts = [_BETWEEN_DOCUMENTS * (index > 0) + document for index, document in enumerate(documents)]
         encodings = codec.tokenizer.encode_batch(texts, add_special_tokens=False)
         by_document = [
@@ -145,15 +145,15 @@ class _ChatSource(SubwordSource):
             for encoding, text, document in zip(encodings, texts, documents, strict=True)
         ]
         tokens = np.array([token for encoding in encodings for token in encoding.ids], dtype=np.int32)
-        ends, kept = np.concatenate(by_document), np.arange(len(tokens))
+        places, kept = token_places(by_document), np.arange(len(tokens))
         if len(tokens) > codec.passage_tokens:
             kept = np.sort(tokens_to_keep(codec, documents, by_document)[: codec.passage_tokens])
         self.plain = np.insert(tokens[kept], 0, codec.before)
-        self._token_ends = np.pad(ends[kept], (len(codec.before), 0))
-        self.cut = int(np.count_nonzero(ends) - np.count_nonzero(self._token_ends))
+        self._places = np.pad(places[kept], ((len(codec.before), 0), (0, 0)))
+        self.cut = int(np.count_nonzero(places[:, 1]) - np.count_nonzero(self._places[:, 1]))
 
     def tokens(self, request: Sequence[str]) -> Ids:
         return self.plain
 
-    def ends(self) -> Ids:
-        return self._token_ends
+    def places(self, request: Sequence[str]) -> Ids:
+        return self._places

@@ -18,7 +18,7 @@ from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from aspectsum.data.batches.batch import Ids
 from aspectsum.errors import InputError
-from aspectsum.networks.interface import Codec, SourceText
+from aspectsum.networks.interface import Codec, SourceText, token_places
 from aspectsum.networks.long_input import tokens_to_keep
 
 RequestPlace = Literal["prefix", "source"]
@@ -141,7 +141,7 @@ class SubwordSource(SourceText):
 class _WindowedSource(SubwordSource):
     def __init__(self, codec: SubwordCodec, documents: Sequence[str]) -> None:
         self.codec = codec
-        self.documents = documents
+        self.given = self.documents = documents
         encodings = codec.tokenizer.encode_batch_fast(list(documents), add_special_tokens=False)
         self.all = np.fromiter(itertools.chain.from_iterable([*text.ids, codec.end] for text in encodings), np.int32)
         self._order: np.ndarray | None = None
@@ -149,22 +149,29 @@ class _WindowedSource(SubwordSource):
         self.cut = int(np.sum(self.all != codec.end) - np.sum(self._is_text(self.plain)))
 
     def tokens(self, request: Sequence[str]) -> Ids:
+        prompt = self._prompt(request)
+        return self._frame(prompt) if prompt else self.plain
+
+    def places(self, request: Sequence[str]) -> Ids:
+        tokens, kept = self.tokens(request), self._kept(len(self._prompt(request)))
+        read = token_places(self._ends())[kept][self.all[kept] != self.codec.end]
+        is_text = np.flatnonzero(self._is_text(tokens))  # a request's names come first
+        places = np.zeros((len(tokens), 2), dtype=np.int32)
+        places[is_text[len(is_text) - len(read) :]] = read
+        return places
+
+    def _prompt(self, request: Sequence[str]) -> list[int]:
+        """What stands before the documents, if the request goes into the source."""
         codec = self.codec
         if not request or codec.has_prefix:
-            return self.plain
+            return []
         names = codec.tokenize(" | ".join(request))
         if 2 * len(names) > codec.max_source_tokens:
             raise InputError(
                 f"A request of {len(request)} aspects takes {len(names)} tokens, which is more than half of "
                 f"max_source_tokens ({codec.max_source_tokens}). Ask for fewer, or raise that setting."
             )
-        return self._frame([*codec.opening, *names, codec.end, codec.end])
-
-    def ends(self) -> Ids:
-        kept = self._kept(0)
-        ends = np.zeros_like(self.plain)
-        ends[self._is_text(self.plain)] = np.concatenate(self._ends())[kept][self.all[kept] != self.codec.end]
-        return ends
+        return [*codec.opening, *names, codec.end, codec.end]
 
     def _frame(self, prompt: list[int]) -> Ids:
         codec = self.codec

@@ -1,6 +1,7 @@
 """What the backbones that run without padding have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -36,18 +37,23 @@ class PackedBackbone(Backbone):
         return None
 
     def decoder_states(self, batch: Batch, memory: Tensor) -> Tensor:
+        return self._read(batch, memory)[0]
+
+    def _read(self, batch: Batch, memory: Tensor) -> tuple[Tensor, Callable[[int], Tensor]]:
+        """The decoder's states, and its `attention_heads`."""
         sequences, source = self.sequences(batch), source_layout(batch)
-        target = sequences.layout
+        target, packing = sequences.layout, self.packing(sequences.layout, source)
         packed_memory = source.pack(memory)[None].to(compute_dtype(memory))  # cast once, not twice in each layer
-        states = self.run_decoder(target.pack(sequences.tokens), packed_memory, self.packing(target, source))
-        return sequences.at_target(target.pad(states))
+        packed = self.run_decoder(target.pack(sequences.tokens), packed_memory, packing)
+        states = sequences.at_target(target.pad(packed))
+        return states, lambda layer: sequences.at_target(packing.source_attention(layer)).transpose(1, 2)
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
-        states = self.decoder_states(batch, memory)
+        states, attention_heads = self._read(batch, memory)
         weight, bias = self.model.get_output_embeddings().weight, self.head_bias()
         targets = Layout([len(row.target) for row in batch.rows], memory.device)
         chosen = target_log_probs(self.head_inputs(targets.pack(states)), weight, bias, targets.pack(batch.target))
-        return Decoded(states, targets.pad(chosen), lambda: self.log_probs(states))
+        return Decoded(states, targets.pad(chosen), lambda: self.log_probs(states), attention_heads)
 
     def log_probs(self, states: Tensor) -> Tensor:
         logits, bias = self.model.get_output_embeddings()(self.head_inputs(states)), self.head_bias()

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -71,12 +71,20 @@ class Packing:
 
     Attributes:
         bias: (1, heads, longest, longest), T5's bias for relative positions, once its first layer has run.
+        crossings: For each of a decoder's layers that has run, the queries, keys and scale with which it read `source`.
     """
 
     queries: Layout
     source: Layout
     kernel: Kernel
     bias: Tensor | None = None
+    crossings: dict[Any, tuple[Tensor, Tensor, float]] = field(default_factory=dict)
+
+    def source_attention(self, layer: int) -> Tensor:
+        """(sequences, queries, heads, source) in fp32. The kernels keep no weights, so they are computed here."""
+        query, key, scale = list(self.crossings.values())[layer]
+        scores = torch.einsum("bqhd,bshd->bqhs", self.queries.pad(query * scale), self.source.pad(key)).float()
+        return scores.where(self.source.mask[:, None, None], -torch.inf).softmax(dim=-1)
 
 
 @dataclass
@@ -109,6 +117,8 @@ def attend(
     bias = packing.bias if keys is queries else None
     kernel = _KERNELS[packing.kernel if packing.kernel != "auto" else "sequences" if query.is_cpu else "padded"]
     query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # (tokens, heads, head size)
+    if keys is not queries:
+        packing.crossings.setdefault(module, (query, key, options["scaling"]))
     problem = _Problem(queries, keys, causal, options["dropout"], options["scaling"], bias)
     return kernel(query, key, value, problem), None
 

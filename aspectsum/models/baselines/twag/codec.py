@@ -36,13 +36,14 @@ class GroupingCodec(WordCodec):
         return groups
 
     def read(self, documents: Sequence[str]) -> SourceText:
-        return _GroupedSource(self, ["\n\n".join(group) for group in self.groups(documents)])
+        return _GroupedSource(self, documents)
 
 
 class _GroupedSource(WordSource):
-    def __init__(self, codec: GroupingCodec, groups: Sequence[str]) -> None:
+    def __init__(self, codec: GroupingCodec, documents: Sequence[str]) -> None:
+        groups = ["\n\n".join(group) for group in codec.groups(documents)]
         super().__init__(codec, list(filter(None, groups)))
-        self.markers = codec.markers
+        self.given, self.markers = documents, codec.markers
         self.starts = np.searchsorted(self.kept, np.cumsum([0, *(len(split_words(group)) for group in groups[:-1])]))
 
     def _keep(self, codec: WordCodec, ends: Sequence[np.ndarray]) -> np.ndarray:
@@ -56,8 +57,8 @@ class _GroupedSource(WordSource):
     def tokens(self, request: Sequence[str]) -> Ids:
         return np.insert(self.ids, self.starts, self.markers)
 
-    def ends(self) -> Ids:
-        return np.insert(super().ends(), self.starts, 0)
+    def places(self, request: Sequence[str]) -> Ids:
+        return np.insert(super().places(request), self.starts, 0, axis=0)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return super().decode([token for token in tokens if token not in self.markers])

@@ -76,7 +76,8 @@ class TwagNetwork(PointerNetwork):
         whole = replace(writing, state=state, plan=torch.cat([step.plan for step in steps], dim=1))
         output, log_probs = self.next_token(whole, previous, self.width(batch))
         chosen = log_probs.gather(-1, batch.target[..., None])[..., 0].where(batch.target_mask, 0)
-        return Decoded(torch.cat([state.hidden, output], dim=-1), chosen, lambda: log_probs, state.attention)
+        states = torch.cat([state.hidden, output], dim=-1)
+        return Decoded(states, chosen, lambda: log_probs, lambda layer: state.attention[:, None])
 
     def step(self, batch: Batch, memory: Tensor, beams: int, max_tokens: int) -> Step:
         return _TwagStep(self, batch, self.start(batch, memory, beams))
