@@ -44,7 +44,9 @@ def test_each_source_token_knows_its_sentence(model):
 def test_the_sentences_are_those_that_the_row_reads(bart):
     """A request in the source leaves room for less of it, unless training has dropped that request."""
     model = prepared(Salas(bart, markers=False, max_source_tokens=22, window_tokens=16, long_input="start"))
-    example = Example("I find it dim. I find it weak. I find it fair. I find it steep. Item 3.", {"price": "Fair.", "screen": "Dim."})
+    example = Example(
+        "I find it dim. I find it weak. I find it fair. I find it steep. Item 3.", {"price": "Fair.", "screen": "Dim."}
+    )
     [[row]] = model.example_encoder.items(example)
     batch = collate([row, row.without_request()])
     assert len(batch.sentences[0]) < len(batch.sentences[1]) < 5
