@@ -23,6 +23,8 @@ _SHARPNESS = 1.5
 _DRAWS, _AGAIN = 4, 0.35
 _LENGTH_OFFSET = 6
 _UNCLOSED = 0.6
+# As a share of the best sentence's. Otherwise many sentences about nothing would outvote the one that is clear.
+_LEAST_RELEVANCE = 0.55
 
 # From this many documents on, half of them say about what all of them do.
 _MANY_DOCUMENTS = 10
@@ -114,6 +116,8 @@ def choose(
 
     They come in source order from one document, and otherwise with the most typical first.
     """
+    least = _LEAST_RELEVANCE * relevance[list(about)].max(initial=0)
+    about = [index for index in about if relevance[index] >= least]
     terms = {index: _terms(sentences[index]) for index in about}
     weights = defaultdict[str, float](float)
     for index in about:

@@ -68,10 +68,15 @@ def haystacks(count, seed):
         yield Example(list(map(" ".join, documents)), {aspect: f"The {aspect} is {opinion}."})
 
 
-@pytest.mark.parametrize("family", ["salas", "pointer"])
-def test_the_answer_in_the_last_of_twenty_long_documents_is_found(family, bart):
+@pytest.mark.parametrize(("family", "evidence"), [("salas", "auto"), ("pointer", None)])
+def test_the_answer_in_the_last_of_twenty_long_documents_is_found(family, evidence, bart):
     torch.manual_seed(0)
-    settings = {"max_source_tokens": 128, "decoding": Decoding(beams=1), "probe_learning_rate": 3e-2, "evidence": None}
+    settings = {
+        "max_source_tokens": 128,
+        "decoding": Decoding(beams=1),
+        "probe_learning_rate": 3e-2,
+        "evidence": evidence,
+    }
     model = (
         Salas(bart, window_tokens=64, learning_rate=2e-3, **settings)
         if family == "salas"

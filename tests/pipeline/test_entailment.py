@@ -207,7 +207,7 @@ def test_mistakes_are_named(bert, tmp_path):
         EntailmentModel(bert).entailment([("A.", "B.")])
     with pytest.raises(InputError, match="neither a folder"):
         EntailmentChecker(tmp_path / "none").check([Summary([Part(None, "A pool.")])], [Plan(Example(REVIEWS), ())])
-    with pytest.raises(InputError, match="one of words, entailment"):
+    with pytest.raises(InputError, match="one of auto, words, entailment"):
         Lead(checker="entail")
     with pytest.raises(InputError, match="a Summary or a text"):
         aspectsum.check(REVIEWS, "The pool is cold.")
