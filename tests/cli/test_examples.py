@@ -20,7 +20,7 @@ STUDIES = sorted(EXAMPLES.glob("studies/*.yaml"))
 BASES = {"custom_loss": "quickstart", "mred_small_cpu": "mred_small", "ddp": "quickstart", "fsdp": "quickstart"}
 ROWS = [row for study in STUDIES for row in yaml.safe_load(study.read_text())["rows"]]
 STUDIED = {(EXAMPLES / "studies" / row["config"]).resolve() for row in ROWS if isinstance(row.get("config"), str)}
-CONFIGS = [path for path in sorted(EXAMPLES.rglob("*.yaml")) if path.parent.name not in ("base", "studies")]
+CONFIGS = [path for path in sorted(EXAMPLES.rglob("*.yaml")) if path.parent.name not in ("base", "losses", "studies")]
 BRIEF = {
     # pytest cannot start further processes for Lightning, so every example runs in one.
     "trainer.accelerator": "cpu",
@@ -90,6 +90,19 @@ def test_an_example_that_no_study_runs_fits_and_tests(cli, corpora, shrink, path
     settings = settings_of(*([EXAMPLES / f"{BASES[path.stem]}.yaml"] if path.stem in BASES else []), path)
     scores = fit_and_test(cli, settings + shrink(settings))
     assert any(name.endswith(("_plan/rouge1", "sentence_accuracy")) for name in scores)
+
+
+@pytest.mark.parametrize("family", ["salas", "pointer"])
+def test_the_research_losses_train_from_yaml(cli, shrink, family):
+    shutil.copytree(EXAMPLES / "losses", ".", dirs_exist_ok=True)
+    write_aclsum(Path("aclsum"))
+    names = "unlikelihood", "guided_attention", "ranking"
+    settings = settings_of(*(f"{name}.yaml" for name in (family, *names)))
+    more = "--data.train.folder", "aclsum", "--trainer.log_every_n_steps", 1
+    cli("fit", *(settings + shrink(settings)).words(), *more)
+    with Path(f"runs/{family}/fit/version_0/metrics.csv").open() as file:
+        [logged] = csv.DictReader(file)
+    assert all(float(logged[f"train/{name}"]) > 0 for name in names)
 
 
 def test_every_study_fills_its_tables(cli, corpora, shrink, monkeypatch):
