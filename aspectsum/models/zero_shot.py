@@ -26,12 +26,12 @@ from aspectsum.pipeline.steps import Checker, Writer
 from aspectsum.pipeline.tagging.calibration import with_seeds, with_thresholds
 from aspectsum.pipeline.tagging.matching import Aspect
 from aspectsum.pipeline.tagging.text_models import Precision
-from aspectsum.pipeline.writers.quote import Quote
+from aspectsum.pipeline.writers.quote import QUOTED_WORDS, Quote
 from aspectsum.specs import to_spec
 from aspectsum.storage.saved import SavedModel
 from aspectsum.text.strings import name_key
 
-_QUOTED_WORDS, _EVIDENCE_WORDS = 40, 200
+_EVIDENCE_WORDS = 200
 _DISCOVERED = 10
 _SPLITS: dict[str, Split] = {"validate": "val", "test": "test", "predict": "predict"}
 
@@ -142,8 +142,8 @@ class ZeroShot(SystemWithoutNetwork):
             raise InputError(f"ZeroShot does not decode, so it has no setting {min(decoding)!r}.")
         names = [aspect.name for aspect in self._default_aspects([])]
         selector = Consensus if isinstance(self.scorer, EmbeddingScorer | None) else TopSentences
-        words = self.max_words or (_QUOTED_WORDS if self._quotes else _EVIDENCE_WORDS)
-        replacement = Replacement(self.replacement_thresholds(), selector=selector(_QUOTED_WORDS))
+        words = self.max_words or (QUOTED_WORDS if self._quotes else _EVIDENCE_WORDS)
+        replacement = Replacement(self.replacement_thresholds(), selector=selector(QUOTED_WORDS))
         scorer = self._scorer(describe(described))
         return Pipeline(Aspects(names), scorer, selector(words), Quote(), replacement=replacement)
 

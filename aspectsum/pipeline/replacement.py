@@ -1,7 +1,6 @@
 """What takes the place of a part that fails the check."""
 
 import dataclasses
-import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from aspectsum.data.example import Part, Summary, by_aspect
 from aspectsum.pipeline.selectors.top import TopSentences
 from aspectsum.pipeline.steps import Plan, Selector
-from aspectsum.pipeline.writers.quote import quotation
+from aspectsum.pipeline.writers.quote import leading, quotation
 from aspectsum.text.words import count_words
 
 #: For each kind of check (`Part.checked_by`) and aspect, the support below which a part is replaced.
@@ -78,11 +77,7 @@ class Replacement:
             known = part.aspect in text.aspects
             indices = [n for n, citation in enumerate(text.citations or ()) if citation in part.sources and not known]
         indices = [index for index in indices if index not in quoted]
-        if not (indices and self.quoted_words):
-            return indices
-        totals = itertools.accumulate(count_words(text.sentences[index]) for index in indices)
-        misses = [abs(total - self.quoted_words) for total in totals]
-        return indices[: misses.index(min(misses)) + 1]
+        return leading(text.sentences, indices, self.quoted_words) if indices and self.quoted_words else indices
 
 
 def _other_hypotheses(parts: Sequence[Part], alternatives: Sequence[Summary]) -> list[list[Part]]:

@@ -12,6 +12,8 @@ _FROM_THE_DATA = "**words from the training data**, which may include names"
 _ASSETS = {
     "backbone": "the backbone's configuration",
     "sequence_format": "how a source and a request are laid out",
+    "chat": "the backbone's chat format",
+    "lora": "the adapter's settings",
     "tokenizer": "the backbone's tokenizer, with the aspects' names and any characters of the data that it lacked",
     "vocabulary": f"the vocabulary: {_FROM_THE_DATA}",
     "lexicon": f"the lexicon of each aspect's summaries: {_FROM_THE_DATA}",

@@ -17,6 +17,7 @@ import pytest
 from aspectsum import AspectDataModule, Example, InputError, Part, Prompted, ZeroShot, load
 from aspectsum.baselines import Lead, NaiveBayes
 from aspectsum.pipeline import EntailmentChecker, Plan, WordChecker
+from aspectsum.pipeline import Lead as LeadSelector
 from aspectsum.pipeline.writers.prompted import answers
 from tests.mock_server import MockServer, completion, failure
 from tests.models.test_zero_shot import encoder, gloomy  # noqa: F401
@@ -190,6 +191,22 @@ def test_a_failed_input_does_not_lose_the_others_and_is_alone_asked_again(server
     assert cause in summaries[1].error
     server.reply = lambda prompt: completion("Later.")
     assert [summary.text for summary in lead(server).summarize_many(items(3))] == ["Done.", "Later.", "Done."]
+
+
+def test_long_evidence_is_not_quoted_whole(server):
+    server.reply = lambda prompt: completion("")
+    model = lead(server)
+    model.selector = LeadSelector(50)
+    assert model.summarize(items(50)).text == " ".join(items(20))
+
+
+@pytest.mark.pretrained
+def test_zero_shot_replaces_an_answer_that_turns_an_opinion(server, encoder):  # noqa: F811
+    server.reply = lambda prompt: completion("The screen was good." if "screen" in prompt else "The battery is poor.")
+    model = ZeroShot(["screen", "battery"], encoder, None, Prompted("tiny", server.url))
+    screen, battery = model.summarize(["The screen was bad.", "The battery was bad."]).parts
+    assert (screen.text, screen.is_quotation, screen.replaces) == ("The screen was bad.", True, "The screen was good.")
+    assert (battery.text, battery.is_supported) == ("The battery is poor.", True)
 
 
 def test_a_silent_server_times_out(server):

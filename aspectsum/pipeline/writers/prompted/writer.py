@@ -1,5 +1,6 @@
 """`Prompted`: what is asked for each aspect, and what becomes of the replies."""
 
+import dataclasses
 import json
 import logging
 import os
@@ -13,7 +14,7 @@ from aspectsum.data.example import Part, Summary
 from aspectsum.errors import InputError, SetupError, require_at_least
 from aspectsum.pipeline.steps import Plan, Writer
 from aspectsum.pipeline.writers.prompted.answers import Answers
-from aspectsum.pipeline.writers.quote import quotation
+from aspectsum.pipeline.writers.quote import QUOTED_WORDS, leading, quotation
 from aspectsum.text.strings import printable, whole_characters
 
 if TYPE_CHECKING:
@@ -149,7 +150,13 @@ def _summary(plan: Plan, replies: Sequence["Reply"]) -> Summary:
     if error := next((reply.error for reply in replies if reply.error), None):
         return Summary([], error=f"{plan.example.place}: {error}" if plan.example.place else error)
     pairs = zip(plan.evidence, replies, strict=True)
-    return Summary([Part(aspect, reply.text) if reply.text else quotation(plan, aspect) for aspect, reply in pairs])
+    return Summary([Part(aspect, reply.text) if reply.text else _quoted(plan, aspect) for aspect, reply in pairs])
+
+
+def _quoted(plan: Plan, aspect: str | None) -> Part:
+    assert plan.text is not None
+    start = leading(plan.text.sentences, plan.evidence[aspect], QUOTED_WORDS)
+    return quotation(dataclasses.replace(plan, evidence={aspect: start}), aspect)
 
 
 def _report(summaries: Sequence[Summary], replies: Sequence["Reply"]) -> None:
