@@ -1,9 +1,13 @@
 """The quickstart's corpus: product reviews generated from model-written phrases."""
 
+import functools
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
 
 from aspectsum.data.corpus import Corpus
 from aspectsum.data.example import Example, Part, join
@@ -11,127 +15,31 @@ from aspectsum.data.example import Example, Part, join
 
 @dataclass(frozen=True)
 class _Verdict:
-    """One thing that reviewers may agree on, with a detail that the summary has to carry over."""
+    """One thing that reviewers may agree on. reviews.yaml describes the fields."""
 
     summary: str
-    details: tuple[str, ...]
-    phrases: tuple[str, ...]
+    phrases: list[str]
+    plain_summary: str
+    plain: list[str]
+    numbers: Sequence[int] = ()
+    words: Sequence[str] = ()
+
+    def draw(self, generator: random.Random, mentions: int) -> tuple[str, list[str]]:
+        """A summary, and the sentences that say it."""
+        if generator.random() < _PLAIN_SHARE:
+            return self.plain_summary, generator.sample(self.plain, mentions)
+        detail = generator.choice(self.words or range(*self.numbers))
+        phrases = generator.sample(self.phrases, mentions)
+        return self.summary.format(detail), [phrase.format(detail) for phrase in phrases]
 
 
-def _numbers(*arguments: int) -> tuple[str, ...]:
-    return tuple(map(str, range(*arguments)))
+@functools.cache
+def _verdicts() -> dict[str, list[_Verdict]]:
+    listed = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    return {aspect: [_Verdict(**fields) for fields in verdicts] for aspect, verdicts in listed.items()}
 
 
-_VERDICTS = {
-    "battery": (
-        _Verdict(
-            "The battery is strong and lasts {} hours.",
-            _numbers(10, 40),
-            (
-                "I get a good {} hours from one charge.",
-                "Battery life is excellent, around {} hours.",
-                "It ran for {} hours before I needed the charger, which is great.",
-                "No complaints about the battery: {} hours, easily.",
-            ),
-        ),
-        _Verdict(
-            "The battery is weak and dies after {} hours.",
-            _numbers(2, 7),
-            (
-                "The battery is flat after only {} hours.",
-                "I barely get {} hours from a charge.",
-                "Poor battery life, {} hours at best.",
-                "Sadly it needs the charger every {} hours.",
-            ),
-        ),
-    ),
-    "price": (
-        _Verdict(
-            "It is good value at {} dollars.",
-            _numbers(60, 400, 10),
-            (
-                "At {} dollars it is a bargain.",
-                "I paid {} dollars and it is worth every cent.",
-                "Hard to beat for {} dollars.",
-                "The price, {} dollars, is more than fair.",
-            ),
-        ),
-        _Verdict(
-            "It is too expensive at {} dollars.",
-            _numbers(200, 900, 10),
-            (
-                "{} dollars is far too much for this.",
-                "I regret paying {} dollars.",
-                "Overpriced at {} dollars.",
-                "It is not worth the {} dollars they ask.",
-            ),
-        ),
-    ),
-    "screen": (
-        _Verdict(
-            "Reviewers like the {} screen.",
-            ("bright", "sharp", "vivid", "smooth", "crisp", "colorful"),
-            (
-                "The screen is wonderfully {}.",
-                "I love how {} the display is.",
-                "Films look great on the {} display.",
-                "Such a {} screen, a joy to read on.",
-            ),
-        ),
-        _Verdict(
-            "Reviewers complain that the screen is {}.",
-            ("dim", "blurry", "grainy", "dull", "reflective", "fragile"),
-            (
-                "The screen is annoyingly {}.",
-                "I can hardly use the display, it is so {}.",
-                "The {} display lets it down.",
-                "My eyes hurt from the {} screen.",
-            ),
-        ),
-    ),
-    "sound": (
-        _Verdict(
-            "The speakers are praised as {}.",
-            ("rich", "clear", "warm", "powerful", "balanced"),
-            (
-                "Music sounds {} on it.",
-                "The speakers are surprisingly {}.",
-                "Lovely, {} audio.",
-                "I enjoy the {} sound every day.",
-            ),
-        ),
-        _Verdict(
-            "The speakers are criticized as {}.",
-            ("thin", "muddy", "harsh", "quiet", "distorted"),
-            (
-                "Music sounds awfully {}.",
-                "The speakers are too {} to enjoy.",
-                "Disappointing, {} audio.",
-                "I use headphones because the sound is so {}.",
-            ),
-        ),
-    ),
-    "delivery": (
-        _Verdict(
-            "Delivery is quick and takes {} days.",
-            _numbers(2, 5),
-            (
-                "It arrived in just {} days.",
-                "Fast shipping, {} days to my door.",
-                "The parcel came early, after {} days.",
-            ),
-        ),
-        _Verdict(
-            "Delivery is slow and takes {} days.",
-            _numbers(12, 31),
-            (
-                "I had to wait {} days for the parcel.",
-                "Shipping dragged on for {} days.",
-                "It turned up late, {} days after I ordered.",
-            ),
-        ),
-    ),
-}
+_PLAIN_SHARE = 0.45
 _PRODUCTS = ("phone", "tablet", "laptop", "e-reader", "smartwatch", "game console", "navigator")
 _ASIDES = (
     "I bought this {} for my commute.",
@@ -164,14 +72,11 @@ class ProductReviews(Corpus):
 def _product(generator: random.Random, id: str) -> Example:
     reviews: list[list[Part]] = [[] for _ in range(generator.randint(2, 3))]
     summary = []
-    for aspect in generator.sample(list(_VERDICTS), generator.randint(1, 4)):
-        verdict = generator.choice(_VERDICTS[aspect])
-        detail = generator.choice(verdict.details)
-        mentions = generator.choice((1, 1, 2))
-        phrases = generator.sample(verdict.phrases, mentions)
-        for review, phrase in zip(generator.sample(reviews, mentions), phrases, strict=True):
-            review.append(Part(aspect, phrase.format(detail)))
-        summary.append(Part(aspect, verdict.summary.format(detail)))
+    for aspect in generator.sample(list(_verdicts()), generator.randint(1, 4)):
+        text, phrases = generator.choice(_verdicts()[aspect]).draw(generator, mentions=generator.choice((1, 1, 2)))
+        for review, phrase in zip(generator.sample(reviews, len(phrases)), phrases, strict=True):
+            review.append(Part(aspect, phrase))
+        summary.append(Part(aspect, text))
     product = generator.choice(_PRODUCTS)
     for review in reviews:
         generator.shuffle(review)
