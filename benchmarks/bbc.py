@@ -15,6 +15,8 @@ from aspectsum.mechanisms import EncoderAttention
 from benchmarks.harness import Stopwatch, parser, print_table, quiet_trainer
 
 RECIPE = yaml.safe_load((Path(__file__).parents[1] / "examples/bbc.yaml").read_text())["data"]
+# Evidence and quotations would hide what a change to the network does.
+NETWORK_ALONE: dict[str, Any] = {"evidence": None, "checker": None, "scored_plans": "given"}
 VARIANTS: dict[str, dict[str, Any]] = {
     "Default": {},
     "With input feeding": {"input_feeding": True},
@@ -32,9 +34,9 @@ def main() -> None:
     rows = []
     for name, settings in VARIANTS.items():
         data, watch = AspectDataModule(train, batch_size=RECIPE["batch_size"]), Stopwatch()
-        quiet_trainer(max_steps=12, callbacks=[watch]).fit(PointerGenerator(**settings), data)
+        quiet_trainer(max_steps=12, callbacks=[watch]).fit(PointerGenerator(**NETWORK_ALONE, **settings), data)
         torch.manual_seed(0)
-        model = PointerGenerator(**settings)
+        model = PointerGenerator(**NETWORK_ALONE, **settings)
         quiet_trainer(max_steps=round(arguments.seconds / watch.step_seconds())).fit(model, data)
         held_out = AspectDataModule(test=train.of("val", arguments.documents))
         [logged] = quiet_trainer().test(model, held_out, verbose=False)

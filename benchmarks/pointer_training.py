@@ -63,7 +63,7 @@ def measure(system: str, batch_size: int, steps: int, tiny: bool = False) -> Spe
     examples = corpus(size, 30, 5) if tiny else corpus(max(size, 128), 1500, 80)
     data = AspectDataModule(examples, batch_size=batch_size, max_tokens=10**7, val_share=0)
     settings = {"input_feeding": system in ("baseline", "input_feeding: true"), "continuation": system != "baseline"}
-    model = PointerGenerator(**{} if tiny else SIZES, min_word_count=1, **settings).prepare(data)
+    model = PointerGenerator(**{} if tiny else SIZES, min_word_count=1, evidence=None, **settings).prepare(data)
     if system == "baseline":
         model.network.decode = types.MethodType(step_by_step, model.network)
     watch = Stopwatch()

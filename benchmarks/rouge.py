@@ -27,6 +27,7 @@ def main() -> None:
     for system in ("mmr", "lexrank", "textrank"):
         files = folder / f"code/{system}_model/{system}_base.result", folder / "data/target/filtered_test.target"
         rouge._stem.cache_clear()
+        rouge._read.cache_clear()
         (ours, scores), (theirs, peer) = (timed(partial(score, *files)) for score in (score_files, plain_loop))
         figures = [" / ".join(f"{each[name]:.4f}" for name in NAMES) for each in (scores, peer)]
         rows.append(

@@ -8,6 +8,7 @@ DATA holds space/dev.jsonl and space/test.jsonl. The summaries are JSON Lines wi
 
 import argparse
 import json
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,17 +38,19 @@ def space_scores(
     - The fixed text is chosen from the references of `development`.
 
     `aspectsum test` differs in the last two, for which it uses the other examples of the split that it scores.
+    So does this function where it scores the development hotels themselves.
     """
     cases = cases_of(summaries, [example.replace(aspects=example.plan) for example in examples])
     rouge = RougeTotals("mean")
     for case in cases:
         rouge.add(case.written, case.reference)
-    accuracy = aspect_accuracy(cases, [example.summary for example in development])
-    scores = rouge.means() | mean_scores(control_values(cases, "mean", development) | accuracy)
+    training = None if any(example in development for example in examples) else development
+    accuracy = aspect_accuracy(cases, training and [example.summary for example in training])
+    scores = rouge.means() | mean_scores(control_values(cases, "mean", training) | accuracy)
     words = sum(len(part.text.split()) for case in cases for part in case.written) / scores["per_aspect/count"]
     return {
         **{name: scores[f"per_aspect/{name}"] for name in (*NAMES, "specific")},
-        "aspect_accuracy": scores["aspect_accuracy"],
+        "aspect_accuracy": scores.get("aspect_accuracy", math.nan),  # it takes ten hotels to learn from
         "words": words,
         **{f"fixed_text_{name}": scores[f"fixed_text/per_aspect/{name}"] for name in NAMES[:3]},
     }
