@@ -53,7 +53,7 @@ def model_card(header: Mapping[str, Any], needs_trust: Sequence[str], has_weight
         "without them."
         if places
         else "It holds no local path.",
-        "It holds no training example and no key. A pretrained model that it is built on keeps its own licence.",
+        "No data file and no key is copied here. A pretrained model that this one is built on keeps its own licence.",
     ]
     return "\n\n".join(paragraphs) + "\n"
 

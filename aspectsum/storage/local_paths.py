@@ -59,5 +59,8 @@ def without_origins(document: str) -> str:
         removed.extend(paths)
         return {key: value for key, value in fields.items() if key not in paths}
 
-    cleaned = json.loads(document, object_hook=clean)
+    try:
+        cleaned = json.loads(document, object_hook=clean)
+    except ValueError:  # a damaged helper must not cost the trained model
+        return document
     return json.dumps(cleaned, indent=2) if removed else document

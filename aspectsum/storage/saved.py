@@ -244,7 +244,7 @@ class SavedModel:
         for file in sorted(folder.rglob("*.json")):
             # transformers notes in these where it found a model.
             if file.stem == "backbone" or "config" in file.stem:
-                cleaned = without_origins(text := file.read_bytes().decode("utf-8-sig"))
+                cleaned = without_origins(text := file.read_text("utf-8-sig", "replace"))
                 if cleaned != text and self.stand_ins is None:
                     with_paths.append(file.relative_to(folder).as_posix())
                 elif cleaned != text:

@@ -206,7 +206,7 @@ def _evaluation_words(run: _Run, evaluation: Scoring, folder: Path) -> list[str]
 
 
 def _common_words(run: _Run, folder: Path) -> list[str]:
-    trust = [f"--trust={module}" for module in run.row.settings.modules()]  # the study itself names them
+    trust = [f"--trust={name}" for name in run.row.settings.trusted()]
     return [*trust, f"--seed_everything={run.seed}", f"--trainer.default_root_dir={folder}"]
 
 

@@ -86,6 +86,12 @@ class Settings:
         found = (_CLASS_PATH.fullmatch(value) for value in self.values().values() if isinstance(value, str))
         return sorted({match[1] for match in found if match and match[1].partition(".")[0] != "aspectsum"})
 
+    def trusted(self) -> list[str]:
+        """What the study itself names, so that its saved models may use it: modules, and a writer's server and key."""
+        prefixes = {"base_url": "", "api_key_env": "env:"}
+        given = ((name.rpartition(".")[2], value) for name, value in self.values().items() if value)
+        return [*self.modules(), *(f"{prefixes[name]}{value}" for name, value in given if name in prefixes)]
+
     def inputs(self, without: tuple[str, ...] = ()) -> list[Path]:
         """The data, the backbone and the user's code, where they are files or folders here."""
         names = [

@@ -19,6 +19,7 @@ from aspectsum.baselines import Lead, NaiveBayes
 from aspectsum.pipeline import EntailmentChecker, Plan, WordChecker
 from aspectsum.pipeline import Lead as LeadSelector
 from aspectsum.pipeline.writers.prompted import answers
+from aspectsum.study.settings import Settings
 from tests.mock_server import MockServer, completion, failure
 from tests.models.test_zero_shot import encoder, gloomy  # noqa: F401
 from tests.toys import prepared, quiet_trainer, topic_examples
@@ -292,6 +293,12 @@ def test_a_saved_model_reaches_its_server_only_if_the_caller_allows_it(cli, refu
     assert "It is fine." in cli("summarize", "runs/model", "in.txt", *both).out
     cli("predict", "--ckpt_path", "last.ckpt", "--data.predict", "in.txt", "--model.writer.max_tokens", 9, *both)
     assert [body["max_completion_tokens"] for body in server.bodies] == [256, 9]
+
+
+def test_a_study_trusts_the_server_that_it_names():
+    writer = {"model": "tiny", "base_url": "http://127.0.0.1:8000/v1", "api_key_env": "MY_KEY"}
+    settings = Settings.of({"model.writer": {"class_path": "aspectsum.Prompted", "init_args": writer}})
+    assert settings.trusted() == Prompted(**writer).needs_trust()
 
 
 @pytest.mark.skipif("ASPECTSUM_SERVE" not in os.environ, reason="set ASPECTSUM_SERVE to start `transformers serve`")

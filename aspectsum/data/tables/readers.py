@@ -145,7 +145,9 @@ def _whole_examples(rows: Rows, names: Names) -> Iterator[Example]:
 def _whole_example(rows: Rows, number: int, record: Mapping[str, Any]) -> Example:
     with located(origin := rows.place(number)):
         known = {key: record.get(key) for key in ("summary", "aspects", "segments")}
-        known |= {"summary": predicted_parts(record)} if is_prediction(record) else {}
+        if is_prediction(record):
+            known["summary"] = predicted_parts(record)
+            record = {key: value for key, value in record.items() if key != "tags"}  # they outweigh the documents
         extra = {key: value for key, value in record.items() if key not in ("documents", "id", *known)}
         if isinstance(extra.get("extra"), Mapping):  # as `write_examples` writes them
             extra |= extra.pop("extra")

@@ -100,8 +100,8 @@ def write_predictions(path: Path, summaries: Iterable[Summary]) -> None:
 
 
 def is_results_header(header: Sequence[str]) -> bool:
-    """Whether a table has only columns that `write_results` gives one. The first three alone may be anyone's."""
-    return set(_ALWAYS) < set(filter(None, header)) <= set(_COLUMNS)
+    """Whether `write_results` gave a table its columns. People may add some, and the first three may be anyone's."""
+    return set(_ALWAYS) < set(header) & set(_COLUMNS)
 
 
 def without_apostrophe(cell: Any) -> Any:

@@ -51,6 +51,13 @@ def test_any_output_joins_its_inputs_in_the_place_of_their_summaries(tmp_path, s
     assert trained_on(read_examples(reviews, summaries=written(tmp_path / f"out.{suffix}"), columns=COLUMNS)) == TAUGHT
 
 
+def test_a_table_that_people_have_corrected_and_annotated_still_joins(tmp_path):
+    table = pd.read_csv(written(tmp_path / "out.csv"), dtype=str).replace("Fine.", "Good.").assign(notes="seen")
+    table.to_csv(tmp_path / "out.csv", index=False)
+    first, second = trained_on(read_examples(REVIEWS, summaries=tmp_path / "out.csv", columns=COLUMNS))
+    assert (first, second.summary) == (TAUGHT[0], (Part("rooms", "Good."),))
+
+
 def test_predictions_without_their_documents_are_refused_with_the_way_out(tmp_path):
     write_records(tmp_path / "bare.jsonl", (summary.to_json() for summary in SUMMARIES))
     for path in (tmp_path / "bare.jsonl", written(tmp_path / "out.csv")):

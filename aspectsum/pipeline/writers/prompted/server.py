@@ -1,6 +1,5 @@
 """One request to an OpenAI-compatible server, and what each kind of reply means."""
 
-import os
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from aspectsum.errors import SetupError
 from aspectsum.networks.punctuation import has_sentence, without_fragment
 from aspectsum.text.strings import printable, whole_characters
 
+_CONNECT_SECONDS = 10
 # Some servers leave a reasoning model's thoughts in front of its answer.
 _THOUGHTS = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
 # A model may quote its whole answer, as the evidence is quoted. The answer would then pass for a quotation.
@@ -43,18 +43,15 @@ class _Client(openai.OpenAI):
 class Server:
     """The client waits and tries again after a rate limit, a timeout or a server's error. Threads may share it."""
 
-    def __init__(self, base_url: str, api_key_env: str | None, timeout: float, retries: int) -> None:
-        self.base_url, self.api_key_env = base_url, api_key_env
-        self._key = os.environ.get(api_key_env, "").strip() if api_key_env else ""
-        if api_key_env and not re.fullmatch(r"[!-~]+", self._key):
-            raise SetupError(f"The environment variable {api_key_env} is not set, or holds something other than a key.")
+    def __init__(self, base_url: str, key: str, timeout: float, retries: int) -> None:
+        self.base_url, self._key, self.timeout = base_url, key, timeout
         # A redirect would take the text to another address. A proxy could read plain HTTP, but not HTTPS.
         transport = openai.DefaultHttpxClient(follow_redirects=False, trust_env=base_url.startswith("https:"))
         self.client = _Client(
             base_url=base_url,
             api_key=self._key or "none",  # without one, it would read OPENAI_API_KEY
             admin_api_key="",
-            timeout=timeout,
+            timeout=openai.Timeout(timeout, connect=_CONNECT_SECONDS),
             max_retries=retries,
             http_client=transport,
         )
@@ -66,7 +63,7 @@ class Server:
             return _read(self.client.chat.completions.create(**request, extra_headers=headers))
         except openai.APITimeoutError as error:
             is_setup = isinstance(error.__cause__, httpx2.ConnectTimeout)
-            cause = "cannot be reached" if is_setup else f"did not answer within the timeout of {self.client.timeout} s"
+            cause = "cannot be reached" if is_setup else f"did not answer within the timeout of {self.timeout} s"
         except openai.APIConnectionError as error:
             is_setup = isinstance(error.__cause__, httpx2.ConnectError)
             cause = f"{'cannot be reached' if is_setup else 'broke off'} ({self._quote(error.__cause__)})"
@@ -84,7 +81,7 @@ class Server:
 
     def _explain(self, error: openai.APIStatusError) -> str:
         if error.status_code == 401:  # a server's own message may show a part of the key
-            return f"it refuses the key in {self.api_key_env}" if self._key else "it needs a key: set api_key_env"
+            return "it refuses the key that api_key_env names" if self._key else "it needs a key: set api_key_env"
         if error.status_code < 400:
             return f"it redirects to {self._quote(error.response.headers.get('location'))}, which is not followed"
         message = self._quote(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
-from aspectsum.data.example import Part, Summary
+from aspectsum.data.example import Example, Part, Summary
 from aspectsum.errors import InputError, SetupError, require_at_least
 from aspectsum.pipeline.steps import Plan, Writer
 from aspectsum.pipeline.writers.prompted.answers import Answers
@@ -97,18 +97,28 @@ class Prompted(Writer):
         lines += ["Evidence:", *map(_as_data, plan.sentences(aspect)), "", self.instruction]
         return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": "\n".join(lines)}]
 
+    def batches(self, examples: Sequence[Example]) -> Sequence[Sequence[int]]:
+        self._key()  # so that a missing one shows before the inputs are scored
+        return super().batches(examples)
+
     def write(self, plans: Sequence[Plan]) -> list[Summary]:
         from aspectsum.pipeline.writers.prompted.server import Server  # `openai` takes a second to import
 
         if any(plan.text is None for plan in plans):
             raise SetupError("Prompted is only ever sent evidence, so it needs a selector.")
         chats = [[json.dumps(self.messages(plan, aspect)) for aspect in plan.evidence] for plan in plans]
-        server = Server(self.base_url, self.api_key_env, self.timeout, self.retries)
+        server = Server(self.base_url, self._key(), self.timeout, self.retries)
         with server.client:
             replies = self._ask_all(server, chats)
         summaries = list(map(_summary, plans, replies))
         _report(summaries, [reply for group in replies for reply in group])
         return summaries
+
+    def _key(self) -> str:
+        key = os.environ.get(self.api_key_env, "").strip() if self.api_key_env else ""
+        if self.api_key_env and not re.fullmatch(r"[!-~]+", key):
+            raise SetupError(f"The variable {self.api_key_env} is not set, or holds something other than a key.")
+        return key
 
     def _ask_all(self, server: "Server", chats: list[list[str]]) -> list[list["Reply"]]:
         """The replies to each input's chats. Equal chats are sent once."""
@@ -117,7 +127,7 @@ class Prompted(Writer):
         replies: dict[str, Reply] = {}
         failures = 0
         # Unlike those of concurrent.futures, these threads do not make Ctrl-C wait for a silent server.
-        with ThreadPool(self.concurrency) as pool:
+        with ThreadPool(min(self.concurrency, len(distinct)) or 1) as pool:
             arriving = pool.imap(lambda chat: self._ask(server, answers, chat), distinct)
             for group in chats:
                 replies |= {chat: next(arriving) for chat in dict.fromkeys(group) if chat not in replies}
