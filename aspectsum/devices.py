@@ -1,8 +1,10 @@
 """What differs between devices: how a tensor is copied there, and which dtype is computed in."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,6 +16,16 @@ def to_device(tensor: Tensor, device: torch.device) -> Tensor:
     may already hold something else, and a copy to the CPU could be read before it has arrived.
     """
     return tensor.to(device, non_blocking=device.type == "cuda")
+
+
+def large_zeros(like: Tensor, *shape: int) -> Tensor:
+    """`like.new_zeros(shape)`. On a CPU it takes NumPy's memory, which comes in huge pages that are faster to fill."""
+    if not like.is_cpu:
+        return like.new_zeros(shape)
+    size, line = math.prod(shape) * like.element_size(), 64
+    memory = np.zeros(size + line, dtype=np.uint8)
+    first = -memory.ctypes.data % line  # as PyTorch aligns its own
+    return torch.from_numpy(memory[first : first + size]).view(like.dtype).view(shape)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
-"""aspectsum and its peers, each as a function from documents to summaries, on the same weights."""
+"""aspectsum and its peers, each as a function from documents to summaries, on the same weights and the same tokens."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,8 @@ import torch
 import transformers
 
 from aspectsum import AspectDataModule, Decoding, Example, Salas, hub
+from aspectsum.models.salas.causal import CausalBackbone
+from aspectsum.models.salas.export import generation_config
 from benchmarks import inputs
 from benchmarks.harness import DEVICE
 
@@ -19,75 +20,87 @@ def papers(data: Path | None, count: int, split: Any = "test") -> list[Example]:
     return list(AspectDataModule(test=inputs.papers(data, split), test_sample=count).examples("test"))
 
 
-def untuned(backbone: str, examples: list[Example], labelled: bool = False) -> Salas:
-    """The backbone as it is. With `labelled`, the decoder probe also labels the sentences that it writes."""
-    off = {} if labelled else dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
-    model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024, long_input="start", checker="words")
+def untuned(backbone: str, examples: list[Example]) -> Salas:
+    """The backbone as it is: with no markers, no probes and no checker."""
+    off = dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
+    model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024, long_input="start", checker=None)
     model.prepare(AspectDataModule(examples, val_share=0))
     return model.to(DEVICE).eval()
+
+
+def is_decoder_only(model: Salas) -> bool:
+    return isinstance(model.network, CausalBackbone)
+
+
+def input_ids(model: Salas, document: str) -> list[int]:
+    """What `model` reads before it writes."""
+    codec: Any = model.example_encoder.codec
+    return [*codec.read([document]).tokens(()).tolist(), *(codec.prompt(()) if is_decoder_only(model) else ())]
+
+
+def text(model: Salas, tokens: list[int]) -> str:
+    return model.example_encoder.codec.read(["-"]).decode(tokens)
 
 
 def ours(model: Salas, settings: Decoding, **changes: Any) -> Decoder:
     return lambda documents: [s.text for s in model.summarize_many(documents, **vars(settings) | changes)]
 
 
-def peer_model(backbone: str, dtype: torch.dtype) -> Any:
-    return transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone, dtype=dtype, **hub.NO_REMOTE_CODE)
+class Transformers:
+    """`generate`, with SDPA and its default cache, on a model of its own. It bans the tokens that aspectsum bans."""
+
+    def __init__(self, model: Salas, dtype: torch.dtype, **extra: Any) -> None:
+        auto = transformers.AutoModelForCausalLM if is_decoder_only(model) else transformers.AutoModelForSeq2SeqLM
+        self.peer = auto.from_pretrained(model.backbone, dtype=dtype, **hub.NO_REMOTE_CODE).to(DEVICE)
+        self.model, self.extra = model, extra
+
+    def tokens(self, settings: Decoding, documents: list[str]) -> list[list[int]]:
+        """What it writes for each of one batch, through the end token."""
+        network: Any = self.model.network
+        config = self.peer.generation_config = generation_config(network, settings)
+        config.update(**self.extra)
+        rows = [torch.tensor(input_ids(self.model, document)) for document in documents]
+        side = "left" if is_decoder_only(self.model) else "right"
+        padded = torch.nn.utils.rnn.pad_sequence(rows, True, -1, side).to(DEVICE)
+        written = self.peer.generate(padded.clamp(min=0), attention_mask=(padded >= 0).long())
+        found = written[:, padded.size(1) if side == "left" else 1 :].tolist()
+        return [row[: row.index(network.end) + 1] if network.end in row else row for row in found]
+
+    def __call__(self, settings: Decoding, documents: list[str]) -> list[str]:
+        return [text(self.model, tokens) for tokens in self.tokens(settings, documents)]
 
 
-def generate(
-    backbone: str, settings: Decoding, dtype: torch.dtype, batch_size: int, **extra: Any
-) -> Callable[[list[str]], list[list[int]]]:
-    """transformers' tokens, with SDPA and its default cache. Batches are sorted by length, as ours are."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
-    model = peer_model(backbone, dtype).to(DEVICE)
-    config = model.config
-    model.generation_config = transformers.GenerationConfig(
-        decoder_start_token_id=config.decoder_start_token_id,
-        eos_token_id=config.eos_token_id,
-        pad_token_id=config.pad_token_id,
-        forced_bos_token_id=config.bos_token_id,
-        num_beams=settings.beams,
-        length_penalty=settings.length_penalty,
-        early_stopping=settings.early_stopping,
-        min_new_tokens=settings.min_tokens,
-        max_new_tokens=settings.max_tokens,
-        no_repeat_ngram_size=settings.no_repeat_ngram,
-        **extra,
-    )
+class CTranslate2:
+    """A Translator or a Generator. The converted model is kept in `folder`."""
 
-    def decode(documents: list[str]) -> list[list[int]]:
-        ordered, found = sorted(documents, key=len), {}
-        for start in range(0, len(ordered), batch_size):
-            batch = ordered[start : start + batch_size]
-            encoded = tokenizer(batch, truncation=True, max_length=1024, padding=True, split_special_tokens=True)
-            written = model.generate(**encoded.convert_to_tensors("pt").to(DEVICE))
-            found.update(zip(batch, written.tolist(), strict=True))
-        return [[token for token in found[document][1:] if token != config.pad_token_id] for document in documents]
+    def __init__(self, model: Salas, precision: str, folder: Path) -> None:
+        import ctranslate2
 
-    return decode
+        if not (folder / "model.bin").exists():
+            ctranslate2.converters.TransformersConverter(model.backbone).convert(str(folder), force=True)
+        kind = ctranslate2.Generator if is_decoder_only(model) else ctranslate2.Translator
+        compute_type = {"fp32": "float32", "bf16": "bfloat16", "int8": "int8"}[precision]
+        self.peer = kind(str(folder), DEVICE.type, compute_type=compute_type, intra_threads=torch.get_num_threads())
+        self.model = model
 
-
-def ctranslate2(backbone: str, settings: Decoding, compute_type: str) -> Decoder:
-    import ctranslate2
-
-    tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
-    with tempfile.TemporaryDirectory() as folder:
-        ctranslate2.converters.TransformersConverter(backbone).convert(folder, force=True)
-        threads = torch.get_num_threads()
-        translator = ctranslate2.Translator(folder, DEVICE.type, compute_type=compute_type, intra_threads=threads)
-
-    def decode(documents: list[str]) -> list[str]:
-        encoded = tokenizer(documents, truncation=True, max_length=1024).input_ids
-        results = translator.translate_batch(
-            [tokenizer.convert_ids_to_tokens(ids) for ids in encoded],
-            target_prefix=[[tokenizer.bos_token]] * len(documents),
-            beam_size=settings.beams,
-            length_penalty=settings.length_penalty,
-            no_repeat_ngram_size=settings.no_repeat_ngram,
-            min_decoding_length=settings.min_tokens,
-            max_decoding_length=settings.max_tokens,
-        )
-        return [tokenizer.convert_tokens_to_string(result.hypotheses[0][1:]).strip() for result in results]
-
-    return decode
+    def __call__(self, settings: Decoding, documents: list[str]) -> list[str]:
+        codec: Any = self.model.example_encoder.codec
+        spell = codec.tokenizer.id_to_token
+        sources = [list(map(spell, input_ids(self.model, document))) for document in documents]
+        search = {
+            "beam_size": settings.beams,
+            "length_penalty": settings.length_penalty,
+            "no_repeat_ngram_size": settings.no_repeat_ngram,
+            "end_token": spell(codec.end),
+        }
+        if is_decoder_only(self.model):
+            lengths = {"min_length": settings.min_tokens, "max_length": settings.max_tokens}
+            template = sources[0][: len(codec.before) - 1]  # it is read only once
+            sources = [source[len(template) :] for source in sources]
+            prompt = {"static_prompt": template or None, "include_prompt_in_result": False}
+            results = self.peer.generate_batch(sources, **prompt, **lengths, **search)
+            return [text(self.model, result.sequences_ids[0]) for result in results]
+        lengths = {"min_decoding_length": settings.min_tokens, "max_decoding_length": settings.max_tokens}
+        opening = [list(map(spell, codec.opening))] * len(sources) if codec.opening else None
+        results = self.peer.translate_batch(sources, opening, **lengths, **search)
+        return [text(self.model, list(map(codec.tokenizer.token_to_id, result.hypotheses[0]))) for result in results]

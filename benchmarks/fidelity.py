@@ -1,6 +1,7 @@
 """Whether fp32 writes the tokens that transformers writes, and what lower precisions cost in ROUGE, on MReD."""
 
 import statistics
+from dataclasses import replace
 
 import torch
 
@@ -17,7 +18,10 @@ SETTINGS = Decoding(length_penalty=2.0, early_stopping=True, min_tokens=55, max_
 
 
 def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
-    runner = decoders.untuned(backbone, examples).pipeline(**vars(SETTINGS)).writer.runner
+    model = decoders.untuned(backbone, examples)
+    # In a decoder-only model, transformers would block the source's n-grams too.
+    settings = replace(SETTINGS, no_repeat_ngram=0) if decoders.is_decoder_only(model) else SETTINGS
+    runner = model.pipeline(**vars(settings)).writer.runner
     found = {}
     for inputs in runner.in_batches((example.documents for example in examples), "Searching"):
         sequences = list(map(SequenceToWrite, inputs))
@@ -27,11 +31,8 @@ def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
                 inputs, runner.search(encoded, sequences, batch, encoded.memory(sequences, batch)), strict=True
             )
     ours = [found[example.documents][0].tokens for example in examples]
-    # aspectsum writes no special token after the first <s>. Unless told so, transformers spends beams on <s><s>.
-    banned = [[token] for token in runner.network.banned]
-    theirs = decoders.generate(backbone, SETTINGS, torch.float32, batch_size=1, bad_words_ids=banned)(
-        [e.documents[0] for e in examples]
-    )
+    peer = decoders.Transformers(model, torch.float32)
+    theirs = [peer.tokens(settings, list(example.documents))[0] for example in examples]
     different = [e.id for e, one, other in zip(examples, ours, theirs, strict=True) if one != other]
     print(f"{len(examples) - len(different)} of {len(examples)} summaries have transformers' tokens.", *different)
 

@@ -18,6 +18,13 @@ TINY_BART = {"d_model": 32, "vocab_size": 4000} | {
     for side in ("encoder", "decoder")
     for name, size in {"layers": 1, "attention_heads": 2, "ffn_dim": 32}.items()
 }
+_LLAMA = {"num_attention_heads": 9, "num_key_value_heads": 3, "tie_word_embeddings": True}
+_SHAPES: dict[tuple[str, bool], dict[str, Any]] = {  # by the kind of model, and whether it is tiny
+    ("t5", False): {},
+    ("t5", True): {"d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2},
+    ("llama", False): _LLAMA | {"hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30},
+    ("llama", True): _LLAMA | {"hidden_size": 36, "intermediate_size": 32, "num_hidden_layers": 1},
+}
 _SYLLABLES = [consonant + vowel for consonant in "bdfklmnst" for vowel in "aeio"]
 _WORDS = [first + second for first in _SYLLABLES for second in _SYLLABLES]
 
@@ -55,4 +62,15 @@ def random_bart(folder: str, examples: list[Example], **changes: int) -> str:
     tokenizer.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
     transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
+def random_like(kind: str, bart: str, folder: str, tiny: bool = False) -> str:
+    """Save T5-small's shape ("t5") or SmolLM2-135M's ("llama") with random weights, and the tokenizer of `bart`."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(bart)
+    tokens = {"vocab_size": len(tokenizer), "pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 1}
+    config = transformers.AutoConfig.for_model(kind, **tokens, **_SHAPES[kind, tiny])
+    auto = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+    auto.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
     return folder

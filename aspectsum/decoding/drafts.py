@@ -13,7 +13,7 @@ from torch import Tensor
 from aspectsum.decoding.step import ReadingStep
 
 # How many tokens to guess, after a copied run of 0, 1, 2 ... tokens. A long run is likely to go on.
-_GUESSES = (0, 0, 1, 3, 3, 7)
+_GUESSES = (0, 0, 3, 3, 7)
 
 
 class Drafts:

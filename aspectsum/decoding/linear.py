@@ -7,7 +7,9 @@ them directly needs no compiler, and without one, torchao's int8 layers are no f
 import functools
 import warnings
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -16,22 +18,30 @@ from aspectsum.decoding.settings import Precision
 
 #: From (rows, inputs) to (rows, outputs).
 Linear = Callable[[Tensor], Tensor]
+#: On few rows a layer is bound by reading its weights, and some layouts are read faster. A copy in such a layout
+#: costs as much as it saves in some dozens of calls, so it is made only after these many.
+CALLS_BEFORE_COPYING = 32
 
 
 def fast_linear(weight: Tensor, bias: Tensor | None, precision: Precision) -> Linear:
     """inputs Wᵀ + b, without gradients. The weights are already in bf16 if that is the precision."""
     weight, bias = weight.detach(), None if bias is None else bias.detach()
-    if not has_onednn(weight.device) or (precision == "bf16" and not torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    if not has_onednn(weight.device) or (precision == "bf16" and not has_bf16()):
         return functools.partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         return (FbgemmInt8 if _prefers_fbgemm() else OneDnnInt8)(weight, bias)
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return (PackedLinear if has_avx512 or precision == "bf16" else TransposedLinear)(weight, bias)
+    return (PackedLinear if has_avx512 or precision == "bf16" else Avx2Linear)(weight, bias)
 
 
 def has_onednn(device: torch.device) -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+def has_bf16() -> bool:
+    """Whether oneDNN has bf16 kernels for this CPU."""
+    return has_onednn(torch.device("cpu")) and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def _prefers_fbgemm() -> bool:
@@ -41,41 +51,72 @@ def _prefers_fbgemm() -> bool:
 
 
 class PackedLinear:
-    """For AVX-512, where oneDNN is about twice as fast as PyTorch's default.
+    """oneDNN, which with AVX-512 is about twice as fast as PyTorch's default, and on few rows with packed weights."""
 
-    On few rows it is bound by reading the weights, and reads them about twice as fast in its own layout. That copy
-    costs as much as it saves in some dozens of calls, so it is made only then.
-    """
-
-    FEW_ROWS, CALLS_BEFORE_PACKING = 128, 32
+    FEW_ROWS = 128
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self.weight, self.bias, self.calls = weight, bias, 0
+        self.product = _unwrapped(torch.ops.mkldnn._linear_pointwise)
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        if len(inputs) <= self.FEW_ROWS:
+        if inputs.size(0) <= self.FEW_ROWS:
             self.calls += 1
-            if self.calls == self.CALLS_BEFORE_PACKING:
+            if self.calls == CALLS_BEFORE_COPYING:
                 self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, max(len(inputs), 16))
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        return self.product(inputs, self.weight, self.bias, "none", [], "")
 
 
-class TransposedLinear:
-    """For AVX2. On few rows it computes (W inputsᵀ)ᵀ, so that the kernel rearranges the inputs and not the weights."""
+class Avx2Linear:
+    """With AVX2 alone, the fastest way depends on the number of rows.
 
-    FEW_ROWS = 32
+    Few rows take (W inputsᵀ)ᵀ, so that the kernel rearranges the inputs and not the weights. That is oneDNN's kernel,
+    but for four rows, where PyTorch's default one wins. A single row is fastest with a transposed copy of the weights.
+    """
+
+    FEW_ROWS, BLOCK = 32, 768
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self.weight, self.bias = weight.contiguous(), bias
-        self.product = torch.ops.mkldnn._linear_pointwise.default
+        self.weight, self.bias, self.single_calls = weight.contiguous(), bias, 0
+        self.transposed = self.weight.T
+        self.product = _unwrapped(torch.ops.mkldnn._linear_pointwise)
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        if not 0 < inputs.size(0) <= self.FEW_ROWS:
-            return functional.linear(inputs, self.weight, self.bias)
-        outputs = self.product(self.weight, inputs.contiguous(), None, "none", [], "").T
-        if self.bias is None:
-            return outputs.contiguous()
-        return torch.add(outputs, self.bias, out=inputs.new_empty(outputs.shape))
+        rows = inputs.size(0)
+        if rows == 1:
+            self.single_calls += 1
+            if self.single_calls == CALLS_BEFORE_COPYING:
+                self.transposed = self.transposed.contiguous()
+            outputs = torch.mm(inputs, self.transposed)
+        elif rows == 4:
+            outputs = torch.mm(self.weight, inputs.T).T.contiguous()
+        elif 0 < rows <= self.FEW_ROWS:
+            outputs = self.product(self.weight, inputs.contiguous(), None, "none", [], "").T.contiguous()
+        elif len(self.weight) > 8 * self.BLOCK:  # a whole vocabulary would not stay in the cache
+            outputs = inputs.new_empty(rows, len(self.weight))
+            for weights, block in zip(self.weight.split(self.BLOCK), outputs.split(self.BLOCK, 1), strict=True):
+                torch.mm(inputs, weights.T, out=block)
+        else:
+            outputs = torch.mm(inputs, self.weight.T)
+        return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+class AfterRelu:
+    """For an fp32 layer on a CPU whose inputs are mostly 0, as after T5's ReLU. It reads only the others' weights."""
+
+    MOST_NONZERO = 0.15
+
+    def __init__(self, weight: Tensor, dense: Linear) -> None:
+        self.by_input, self.dense = weight.detach().T.contiguous(), dense
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        values, width = inputs.numpy().ravel(), inputs.size(1)
+        places = np.flatnonzero(values != 0)  # several times as fast as in PyTorch
+        if len(places) > self.MOST_NONZERO * len(values):
+            return self.dense(inputs)
+        starts = places.searchsorted(np.arange(0, len(values), width))
+        columns, starts, factors = map(torch.from_numpy, (places % width, starts, values[places]))
+        return functional.embedding_bag(columns, self.by_input, starts, mode="sum", per_sample_weights=factors)
 
 
 class _Int8:
@@ -119,8 +160,13 @@ class FbgemmInt8(_Int8):
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # that quantized tensors are deprecated
             quantized = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
         packed = torch.ops.quantized.linear_prepack(quantized, None)
-        kernel = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+        kernel = _unwrapped(torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32)
         return lambda inputs: kernel(inputs, 1 / 127, 128, packed)
+
+
+def _unwrapped(operator: Any) -> Callable[..., Tensor]:
+    """The operator without its Python wrapper, whose checks take as long as a small product."""
+    return getattr(operator.default, "_op", operator)
 
 
 def _largest(matrix: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from aspectsum.decoding.step import ReadingStep, Step
 
 # Asking which rows are done waits for a GPU, so it is asked once in this many steps. A CPU is asked every time.
 _GPU_CHECK_INTERVAL = 8
-# The horizon grows by this much. A small stride spares attention over unwritten positions; a large one, captures.
+# On a GPU the horizon grows by this much. A small stride spares attention, and a large one set-up for new shapes.
 _EAGER_STRIDE, _GRAPH_STRIDE = 8, 64
 # Dropping rows copies the others' caches, so it waits until this share of the rows is done.
 _DROP_SHARE = 0.2
@@ -104,21 +104,25 @@ def beam_search(
     for offset, token in enumerate(step.opening):
         forced.scatter_(1, lead + offset, token)
     steps = beams.tokens.size(2) - 1
-    known = _read_forced(step, forced, beams)
+    known = _take_forced(forced, beams) if isinstance(step, ReadingStep) else 0
     constraints = _constraints(step, beams, settings, rows)
     if bool((forced[:, known] >= 0).any()):
         constraints.append(Forced(forced))
     length = torch.tensor([known], device=device)
-    predict: Predict = step
-    if isinstance(step, ReadingStep) and device.type == "cpu" and len(rows) == settings.width == 1:
-        predict = Drafts(step, rows[0].source, steps)
+    first: Predict = step
+    later: Predict = step
+    if isinstance(step, ReadingStep):
+        first = _first_step(step, beams.tokens[..., : known + 1])
+        if device.type == "cpu" and len(rows) == settings.width == 1:
+            later = Drafts(step, rows[0].source, steps)
     replay = _replay(step, settings, device)
-    stride = _GRAPH_STRIDE if replay else _EAGER_STRIDE
+    stride = _GRAPH_STRIDE if replay else 1 if device.type == "cpu" else _EAGER_STRIDE
     found: dict[int, list[Hypothesis]] = {}
     for written in range(known + 1, steps + 1):
         horizon = min(stride * math.ceil(written / stride), steps)
+        predict = later if written > known + 1 else first
         one_step = functools.partial(advance, predict, step.end, beams, length, horizon, constraints, settings)
-        if replay:
+        if replay and predict is later:
             replay(one_step, shape=(len(beams.rows), horizon))
         else:
             one_step()
@@ -204,15 +208,16 @@ def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | No
     return Replay() if settings.cuda_graph and static and device.type == "cuda" else None
 
 
-def _read_forced(step: Step, forced: Tensor, beams: Beams) -> int:
-    """Take the first steps in one pass, as far as every row is told what to write. Returns how many those are."""
-    if not isinstance(step, ReadingStep):
-        return 0
+def _take_forced(forced: Tensor, beams: Beams) -> int:
+    """Give the hypotheses their first tokens, as far as every row is told what to write. Returns how many those are."""
     known = int(torch.minimum((forced >= 0).sum(dim=1, keepdim=True), beams.lead + beams.limits - 1).min())
-    if known:
-        beams.tokens[:, :, 1 : known + 1] = forced[:, None, :known]
-        step.read(beams.tokens[:, 0, :known], 0)
+    beams.tokens[:, :, 1 : known + 1] = forced[:, None, :known]
     return known
+
+
+def _first_step(step: ReadingStep, tokens: Tensor) -> Predict:
+    """Reads the (rows, beams, n) `tokens` in one pass, and once for all the beams, which are still alike."""
+    return lambda *_: step.log_probs(step.read(tokens[:, 0], 0)[:, -1:]).repeat(1, tokens.size(1), 1)
 
 
 def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[Encoded]) -> list[Constraint]:

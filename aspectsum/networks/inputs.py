@@ -64,6 +64,8 @@ class EncodedInputs:
         """The encoder's states for `batch`, which is made of `sequences`."""
         if self.network.reads_request and batch.request.size(1):
             return self.network.encode(batch)
+        if [sequence.documents for sequence in sequences] == list(self.sources):
+            return self.plain_states  # not a copy, which is large where it holds keys and values
         rows = {documents: row for row, documents in enumerate(self.sources)}
         return self.plain_states[[rows[sequence.documents] for sequence in sequences], : batch.source.size(1)]
 

@@ -1,6 +1,7 @@
 """Everything that is checked or timed on a GPU, in the order that it runs."""
 
 import argparse
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,8 +14,9 @@ import transformers
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aspectsum import Decoding
-from benchmarks import decoders, decoding, pointer_training, training
-from benchmarks.harness import DEVICE, Speed, half_precision, timed
+from benchmarks import decoders, pointer_training, training
+from benchmarks.harness import DEVICE, Speed, half_precision, peak_gb, reset_peak, timed
+from benchmarks.inputs import random_like
 
 PEER = "transformers"
 # Flash attention takes no mask, so a search cannot use it. The rows with varlen time it in training.
@@ -41,16 +43,29 @@ def all_rows(options: argparse.Namespace, backbone: str) -> list[Row]:
     def decode(system: str, count: int, kernel: str | None = None) -> Row:
         return _timing(f"Decoding, batch {count}", system, partial(_decode, options, backbone, system, count), kernel)
 
+    def decode_with(kind: str, system: str) -> Row:
+        def work() -> Speed:
+            with tempfile.TemporaryDirectory() as folder:
+                return _decode(options, random_like(kind, backbone, folder, options.tiny), system, 32)
+
+        return _timing(f"Decoding with {kind}, batch 32", system, work)
+
+    def sample(system: str) -> Row:
+        return _timing("Sampling, batch 32", system, partial(_decode, options, backbone, f"{system}, sampling", 32))
+
     def pointer(system: str, batch_size: int) -> Row:
         work = partial(_train_pointer, options, system, batch_size)
         return _timing(f"Pointer-generator training, batch {batch_size}", system, work)
 
     rows += [train("peer"), train("aspectsum")]
     rows += [decode(system, count) for count in (1, 32, 128) for system in (PEER, "aspectsum")]
+    rows += [decode_with(kind, system) for kind in ("t5", "llama") for system in (PEER, "aspectsum")]
+    rows += [sample(PEER), sample("aspectsum")]
     rows += [pointer(system, size) for size in (16, 128) for system in ("baseline", "input_feeding: false")]
     rows += [train("aspectsum, varlen"), train("peer, random batches"), train("peer, fp32", batch_size=1)]
     rows += [Row("SALAS training", "the card's arithmetic limit", partial(_limit, options, backbone))]
     rows += [decode("aspectsum, CUDA graph", count) for count in (1, 32, 128)]
+    rows += [decode_with(kind, "aspectsum, CUDA graph") for kind in ("t5", "llama")]
     rows += [decode("aspectsum", 32, kernel) for kernel in KERNELS] + [decode(PEER, 32, "efficient")]
     rows += [train("aspectsum", kernel=kernel) for kernel in ("cuDNN", "efficient")]
     rows += [pointer(system, size) for system in ("CUDA graph", "compiled attention") for size in (16, 128)]
@@ -96,15 +111,22 @@ def _train_pointer(options: argparse.Namespace, system: str, batch_size: int) ->
 
 
 def _decode(options: argparse.Namespace, backbone: str, system: str, count: int) -> Speed:
+    """After a first call on another document, which is the warm-up."""
     examples, tokens = decoders.papers(options.data, _shrunk(options, count) + 1), 4 if options.tiny else 140
-    settings = Decoding(min_tokens=tokens, max_tokens=tokens)
+    model = decoders.untuned(backbone, examples)
+    changes: dict[str, Any] = {"top_p": 0.9} if "sampling" in system else {}
+    if decoders.is_decoder_only(model):  # transformers would block the source's n-grams too
+        changes["no_repeat_ngram"] = 0
+    settings = Decoding(min_tokens=tokens, max_tokens=tokens, cuda_graph="graph" in system, **changes)
+    decode = decoders.ours(model, settings)
     if system.startswith(PEER):
         dtype = torch.bfloat16 if "bf16" in half_precision() else torch.float16
         cache = {"cache_implementation": "static", "disable_compile": True} if "static" in system else {}
-        decode: Callable = decoders.generate(backbone, settings, dtype, count, **cache)
-    else:
-        decode = decoders.ours(decoders.untuned(backbone, examples), settings, cuda_graph="graph" in system)
-    return decoding.measure(decode, [example.documents[0] for example in examples], [len(examples) - 1])[0]
+        decode = partial(decoders.Transformers(model.cpu(), dtype, **cache), settings)
+    *documents, first = (example.documents[0] for example in examples)
+    reset_peak()
+    warm_up, _ = timed(partial(decode, [first]))
+    return Speed(len(documents) / timed(partial(decode, documents))[0], warm_up, peak_gb())
 
 
 def _limit(options: argparse.Namespace, backbone: str) -> dict[str, Any]:

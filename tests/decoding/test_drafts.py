@@ -35,7 +35,7 @@ class Reciter(ReadingStep):
 
 @pytest.mark.parametrize(
     ("text", "passes"),
-    [([*range(1, 31)], 7), ([*range(1, 9), 77, *range(20, 26), 3], 10), ([*range(30, 0, -1)], 31)],
+    [([*range(1, 31)], 7), ([*range(1, 9), 77, *range(20, 26), 3], 9), ([*range(30, 0, -1)], 31)],
     ids=["copied", "partly copied", "not copied"],
 )
 def test_guesses_from_the_source_save_passes_and_change_no_token(text, passes):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from aspectsum import load
-from aspectsum.decoding.linear import FbgemmInt8, OneDnnInt8, PackedLinear, TransposedLinear
+from aspectsum.decoding.linear import CALLS_BEFORE_COPYING, AfterRelu, Avx2Linear, FbgemmInt8, OneDnnInt8, PackedLinear
 from aspectsum.decoding.precision import inference_copy, resolve
 from tests.toys import needs_x86, toy_examples
 
@@ -52,13 +52,26 @@ def test_the_copy_is_kept_until_a_weight_changes(saved):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "error"), [(PackedLinear, 1e-5), (TransposedLinear, 1e-5), (OneDnnInt8, 0.03), (FbgemmInt8, 0.03)]
+    ("kernel", "error"), [(PackedLinear, 1e-5), (Avx2Linear, 1e-5), (OneDnnInt8, 0.03), (FbgemmInt8, 0.03)]
 )
-@pytest.mark.parametrize("rows", [1, 5, 40])
+@pytest.mark.parametrize("rows", [1, 4, 16, 40])
 def test_each_processors_kernel_agrees_with_the_plain_layer(kernel, error, rows):
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(70, 256), torch.randn(70), torch.randn(rows, 256)
     inputs[1:2] = 0
     layer, expected = kernel(weight, bias), torch.nn.functional.linear(inputs, weight, bias)
-    for _ in range(PackedLinear.CALLS_BEFORE_PACKING + 1):
+    for _ in range(CALLS_BEFORE_COPYING + 1):
         assert ((layer(inputs) - expected).norm(dim=-1) < error * expected.norm(dim=-1)).all()
+
+
+def test_a_whole_vocabulary_is_multiplied_in_blocks():
+    weight, inputs = torch.randn(7001, 8), torch.randn(40, 8)
+    torch.testing.assert_close(Avx2Linear(weight, None)(inputs), inputs @ weight.T)
+
+
+@pytest.mark.parametrize("threshold", [9.0, 1.6, 0.0], ids=["all zero", "sparse", "dense"])
+def test_a_layer_after_relu_agrees_with_the_plain_one(threshold):
+    torch.manual_seed(0)
+    weight, inputs = torch.randn(7, 64), (torch.randn(5, 64) - threshold).relu()
+    inputs[[0, 2, 4]] *= torch.tensor([[0], [0], [threshold == 0]])
+    torch.testing.assert_close(AfterRelu(weight, lambda dense: dense @ weight.T)(inputs), inputs @ weight.T)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from transformers import DynamicCache, PreTrainedModel
 from aspectsum.data.batches.batch import Batch, Encoded
 from aspectsum.decoding import Step
 from aspectsum.devices import to_device
-from aspectsum.models.salas.backbone import Backbone, Sequences, source_layout
+from aspectsum.models.salas.backbone import Backbone, Sequences
 from aspectsum.models.salas.chat import ChatCodec
 from aspectsum.models.salas.fused.reading import read_causally
 from aspectsum.models.salas.fused.step import FusedStep
@@ -53,10 +53,22 @@ class CausalBackbone(Backbone):
         """(batch, source, hidden + layers × 2 × key heads × head size)"""
         if self.fused is None:
             return self._read(batch.source, DynamicCache())
-        rows = source_layout(batch)
-        memory = read_causally(self.fused.decoder, rows.pack(batch.source), rows.lengths)
-        memory[:, : self.hidden_size] = _unit_scale(memory[:, : self.hidden_size])
-        return rows.pad(memory)
+        shared = len(self._template_memory)
+        rows = Layout([len(row.source) - shared for row in batch.rows], batch.source.device)
+        memory = read_causally(self.fused.decoder, rows.pack(batch.source[:, shared:]), rows, self._template_memory)
+        memory[..., : self.hidden_size] = _unit_scale(memory[..., : self.hidden_size])
+        return memory
+
+    @cached_property
+    def _template_memory(self) -> Tensor:
+        """An inference copy reads the chat template's opening only once. Its last token is left to each source."""
+        assert self.fused
+        width = self.hidden_size + 2 * self.config.num_hidden_layers * self.key_heads * self.head_size
+        nothing = self.model.get_input_embeddings().weight.new_empty(0, width)
+        if not (opening := self.prompts.codec.before[:-1]):
+            return nothing
+        tokens = torch.tensor(opening, device=nothing.device)
+        return read_causally(self.fused.decoder, tokens, Layout([len(opening)], tokens.device), nothing)[0]
 
     def decode(self, batch: Batch, memory: Tensor) -> Decoded:
         """It reads the source again. `encode_and_decode` gives the source's states too, for the same work."""

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
-from aspectsum.decoding.linear import Linear, fast_linear
+from aspectsum.decoding.linear import AfterRelu, Linear, fast_linear
 from aspectsum.decoding.precision import FastLinear
 from aspectsum.decoding.settings import Precision
 from aspectsum.models.salas.fused.stack import Function, Heads, Layer, Stack, Sublayer
@@ -29,8 +29,10 @@ class Parts:
 class FusedLinear:
     """Linear layers that read the same input, as one. It is made at its first call, since a call may never come."""
 
-    def __init__(self, precision: Precision | None, *layers: Any, bias: Tensor | None = None) -> None:
-        self.precision, self.layers, self.bias = precision, layers, bias
+    def __init__(
+        self, precision: Precision | None, *layers: Any, bias: Tensor | None = None, after_relu: bool = False
+    ) -> None:
+        self.precision, self.layers, self.bias, self.after_relu = precision, layers, bias, after_relu
         self.kernel: Linear | None = None
 
     def __call__(self, inputs: Tensor) -> Tensor:
@@ -48,7 +50,9 @@ class FusedLinear:
             bias = torch.cat([layer.bias for layer in layers])
         if self.precision is None:
             return partial(functional.linear, weight=weight, bias=bias)
-        return fast_linear(weight, bias, self.precision)
+        dense = fast_linear(weight, bias, self.precision)
+        is_sparse = self.after_relu and self.precision == "fp32" and weight.is_cpu and bias is None
+        return AfterRelu(weight, dense) if is_sparse else dense
 
 
 Fuse = Callable[..., Linear]
@@ -113,7 +117,7 @@ def _t5_stack(stack: Any, fuse: Fuse, output_scale: float) -> Stack:
         inputs = fuse(dense.wi_0, dense.wi_1) if config.is_gated_act else fuse(dense.wi)
         layer = Layer(
             Sublayer(_rms_norm(first.layer_norm), fuse(attention.q, attention.k, attention.v), fuse(attention.o)),
-            Sublayer(_rms_norm(last.layer_norm), inputs, fuse(dense.wo)),
+            Sublayer(_rms_norm(last.layer_norm), inputs, fuse(dense.wo, after_relu=config.dense_act_fn == "relu")),
         )
         if middle:
             cross = middle[0].EncDecAttention

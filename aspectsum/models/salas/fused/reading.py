@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from aspectsum.devices import large_zeros
 from aspectsum.models.salas.fused.stack import Stack
 from aspectsum.models.salas.packing import Layout
 
@@ -31,27 +33,41 @@ def encode(stack: Stack, tokens: Tensor, lengths: Sequence[int]) -> Tensor:
     return _joined([read(*group) for group in _groups(tokens, lengths)])
 
 
-def read_causally(stack: Stack, tokens: Tensor, lengths: Sequence[int]) -> Tensor:
-    """For each token of sources that are laid end to end, its final state and then each layer's keys and values."""
-    heads = stack.heads
+def read_causally(stack: Stack, tokens: Tensor, sources: Layout, start: Tensor) -> Tensor:
+    """(sources, longest, ·) from (tokens,): each token's final state, and then each layer's keys and values.
 
-    def attend_causally(projections: Tensor, rows: int = 1) -> Tensor:
-        queries, keys_and_values = heads.split(projections, rows).tensor_split([heads.queries], 1)
-        return heads.attend(queries, keys_and_values, None, causal=True)
+    Args:
+        start: (tokens, ·), the same for tokens that stand before every source. The result begins with them.
+    """
+    heads, shared = stack.heads, len(start)
+    size, layers = 2 * heads.keys * heads.size, len(stack.layers)
+    widths = [start.size(1) - layers * size, *[size] * layers]
+    memory = large_zeros(start, len(sources.lengths), shared + max(sources.lengths), start.size(1))
+    memory[:, :shared] = start
+    states, *kept = memory.flatten(0, 1).split(widths, 1)
+    earlier = [pad(each, (heads.queries * heads.size, 0)) for each in start.split(widths, 1)[1:]]  # with idle queries
 
-    def read(group: Tensor, layout: Layout) -> Tensor:
-        kept = []
+    def attend_causally(number: int, projections: Tensor) -> Tensor:
+        """From and to (rows, tokens, ·)."""
+        rows = len(projections)
+        whole = torch.cat([earlier[number].expand(rows, -1, -1), projections], dim=1).flatten(0, 1)
+        queries, keys_and_values = heads.split(whole, rows).tensor_split([heads.queries], 1)
+        return heads.attend(queries, keys_and_values, None, causal=True).unflatten(0, (rows, -1))[:, shared:]
 
+    def read(group: Tensor, layout: Layout, places: Tensor) -> None:
         def attend(number: int, projections: Tensor) -> Tensor:
-            kept.append(projections[:, heads.queries * heads.size :].clone())
+            kept[number].index_copy_(0, places, projections[:, -size:])
             if projections.is_cpu:
-                return _joined(list(map(attend_causally, projections.split(layout.lengths))))
-            rows = len(layout.lengths)
-            return layout.pack(attend_causally(layout.pad(projections).flatten(0, 1), rows).unflatten(0, (rows, -1)))
+                return _joined([attend_causally(number, each[None])[0] for each in projections.split(layout.lengths)])
+            return layout.pack(attend_causally(number, layout.pad(projections)))
 
-        return torch.cat([stack(group, layout.positions, attend), *kept], dim=1)
+        states.index_copy_(0, places, stack(group, shared + layout.positions, attend))
 
-    return _joined([read(*group) for group in _groups(tokens, lengths)])
+    unread = sources.pack(torch.arange(len(states), device=tokens.device).view(len(memory), -1)[:, shared:])
+    for group, layout in _groups(tokens, sources.lengths):
+        read(group, layout, unread[: len(group)])
+        unread = unread[len(group) :]
+    return memory
 
 
 def _groups(tokens: Tensor, lengths: Sequence[int]) -> Iterator[tuple[Tensor, Layout]]:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from aspectsum.decoding.step import ReadingStep
+from aspectsum.devices import large_zeros
 from aspectsum.models.salas.fused.architectures import Parts
 
 
@@ -32,7 +33,7 @@ class FusedStep(ReadingStep):
         self.first_slot = 0 if prompt is None else width + prompt.size(1)
         self.first_position = source_mask.sum(dim=1, keepdim=True) * (prompt is not None)
         self.visible = memory.new_full((rows, beams, self.first_slot + length * beams), -torch.inf)
-        self.cache = [memory.new_zeros(rows, 2 * heads.keys, self.visible.size(2), heads.size) for _ in layers]
+        self.cache = [large_zeros(memory, rows, 2 * heads.keys, self.visible.size(2), heads.size) for _ in layers]
         self.beam_slots = self.first_slot + torch.arange(beams, device=device)
         self.current_slots = torch.eye(beams, dtype=memory.dtype, device=device).log()
         self.slot_positions = torch.arange(length * beams, device=device) // beams
@@ -77,7 +78,7 @@ class FusedStep(ReadingStep):
             if not memory.is_cpu:
                 self.source.append(heads.split(project(packed), rows).contiguous())
                 continue
-            self.source.append(memory.new_zeros(rows, 2 * heads.keys, width, heads.size))
+            self.source.append(large_zeros(memory, rows, 2 * heads.keys, width, heads.size))
             for row, states in zip(self.source[-1], packed.split(source_mask.sum(dim=1).tolist()), strict=True):
                 row[:, : len(states)] = heads.split(project(states), 1)[0]
 
