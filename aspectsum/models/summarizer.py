@@ -23,6 +23,7 @@ from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
 from aspectsum.metrics.controls import compare_with_controls
+from aspectsum.metrics.summaries import references_of
 from aspectsum.models.calibration import (
     choose_length,
     describe_length,
@@ -248,7 +249,8 @@ class Summarizer(System):
         self.statistics.min_relative_length = least
         log.info(f"{'Length:':14}{describe_length(least, summaries, examples)}")
         training = list(map(pipeline.aspects.respell, data.sample("train")))
-        comparison = compare_with_controls(examples, summaries, training, given_plan=not pipeline.request_refusal)
+        given, rule = not pipeline.request_refusal, references_of(self.metrics)
+        comparison = compare_with_controls(examples, summaries, training, given_plan=given, references=rule)
         if comparison.warning:
             log.warning(comparison.warning)
 

@@ -17,6 +17,8 @@ _WORDS_IN_A_TOKEN = 0.7
 _LONG_SOURCE, _TIMES_THE_EVIDENCE = 400, 2
 # An aspect's evidence must hold this much more of its summary than the other aspects' evidence does.
 _LEAST_GAIN = 0.15
+# Of a source this many times as long as what fits, any evidence is better than the little that would be read.
+_FAR_TOO_LONG = 4
 _MOST_MEASURED = 30
 
 
@@ -57,7 +59,7 @@ def choose_source(
         return SourceChoice(0, "most of them fit")
     held, elsewhere = _coverage(examples, evidence)
     found = f"an aspect's evidence holds {held:.0%} of its summary's words, and another's {elsewhere:.0%}"
-    helps = held - elsewhere >= _LEAST_GAIN or (held > elsewhere and length > _TIMES_THE_EVIDENCE**2 * room)
+    helps = held - elsewhere >= _LEAST_GAIN or (0 < held >= elsewhere and length > _FAR_TOO_LONG * room)
     return SourceChoice(evidence.max_words if helps else 0, found)
 
 
@@ -65,14 +67,16 @@ def _coverage(examples: Sequence[Example], evidence: Evidence) -> tuple[float, f
     """The share of a part's content words that are in its aspect's evidence, and in that of another aspect."""
     held, elsewhere = [], []
     for example in examples:
-        chosen = evidence.of(example.documents, sorted(set(example.plan)))
+        present = sorted(set(example.plan))
+        rival = [aspect for aspect in evidence.aspects if aspect not in present][: len(present) == 1]
+        chosen = evidence.of(example.documents, present + rival)
         stems = {aspect: _content_stems(" ".join(sentences)) for aspect, sentences in chosen.items()}
         for aspect, parts in by_aspect(example.summary).items():
             wanted = _content_stems(join(parts))
             shares = {other: len(wanted & found) / max(1, len(wanted)) for other, found in stems.items()}
             held.append(shares.pop(str(aspect)))
             elsewhere += shares.values()
-    return float(np.mean(held)), float(np.mean(elsewhere or 0))
+    return float(np.mean(held)), float(np.mean(elsewhere or held))
 
 
 def _content_stems(text: str) -> set[str]:

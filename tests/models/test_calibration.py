@@ -1,0 +1,109 @@
+"""The references decide when a part is replaced, and how long a summary is."""
+
+import logging
+
+import pytest
+import torch
+
+from aspectsum import AspectDataModule, Example, Part, PointerGenerator, Salas, Summary, load
+from aspectsum.decoding.constraints import Hypotheses
+from aspectsum.decoding.length import LeastPartLength
+from aspectsum.errors import InputError
+from aspectsum.models.calibration import choose_length, describe_thresholds, replacement_thresholds
+from aspectsum.models.salas import pretrained
+from aspectsum.networks.statistics import TrainingStatistics
+from aspectsum.pipeline import EntailmentChecker, WordChecker
+from aspectsum.pipeline.checkers.inference import EntailmentModel
+from tests.pipeline.test_replacement import ReadsTheNumber
+from tests.toys import prepared, quiet_trainer, topic_examples, toy_examples
+
+
+def test_an_aspect_whose_references_go_beyond_the_source_is_never_replaced():
+    supports = {"abstract": [0.9] * 7 + [0] * 2, "weakness": [0.3] * 9, "decision": [0.9] * 4 + [0.01] * 5}
+    examples = [Example("-", {aspect: str(each[n]) for aspect, each in supports.items()}) for n in range(9)]
+    thresholds = replacement_thresholds(ReadsTheNumber(), examples)
+    assert thresholds == {"": {"": 0.3, "abstract": 0.5, "weakness": 0.3, "decision": 0}}
+    assert describe_thresholds(thresholds, list(supports)) == "a part that fails is replaced, except for decision"
+
+
+def test_a_pointer_generator_whose_references_copy_quotes_where_it_has_garbled(caplog):
+    model = PointerGenerator(learning_rate=1e-9, decoding={"beams": 2, "min_tokens": 12})
+    with caplog.at_level(logging.INFO):
+        quiet_trainer(max_steps=1).fit(model, AspectDataModule(topic_examples(80)))
+    assert "by words; a part that fails is replaced" in caplog.text
+    assert "no better" in caplog.text
+    [part] = model.eval().summarize("Soup bread salt.", "food", absent="write").parts
+    assert part.is_quotation
+    assert part.replaces
+
+
+@pytest.mark.parametrize(
+    ("words", "given", "chosen", "trials"),
+    [
+        ({0: 19}, None, 0, 1),
+        ({0: 10, 0.7: 20}, None, 0.7, 2),
+        ({0: 10, 0.7: 15, 1: 21}, None, 1, 3),
+        ({0: 14, 0.7: 27, 0.45: 22}, None, 0.45, 3),
+        ({0: 18, 0.7: 30, 0.45: 25}, None, 0, 3),
+        ({0: 10}, 0, 0, 1),
+    ],
+)
+def test_the_length_nearest_to_the_references_is_chosen(words, given, chosen, trials):
+    tried = []
+
+    def write(least):
+        tried.append(least)
+        return [Summary([Part(None, "word " * words[least])])]
+
+    assert choose_length(write, [Example("-", "word " * 20)], given)[0] == chosen
+    assert len(tried) == trials
+
+
+def test_a_part_closes_only_once_it_has_its_aspects_tokens():
+    end, markers = 1, range(8, 10)
+    constraint = LeastPartLength(torch.tensor([[2.0, 3.0, 0.0]]), markers, end)
+    prefix = [0, 8, 9, 0]
+    tokens = torch.tensor([[[*prefix, 8, 5, 5], [*prefix, 9, 5, 5], [*prefix, 8, 9, 5]]])
+    log_probs = torch.zeros(1, 3, 10)
+    constraint(log_probs, Hypotheses(tokens, torch.tensor([6]), torch.tensor([0]), torch.tensor([[3]])))
+    assert [row.nonzero().flatten().tolist() for row in log_probs[0]] == [[], [1, 8, 9], [1, 8, 9]]
+
+
+def test_a_short_source_is_not_padded_out():
+    statistics = TrainingStatistics(["a", "b"], aspect_tokens={"a": 20, "b": 40, "": 60})
+    assert statistics.least_tokens(["a"], 0.5, source_tokens=500) == [10, 20, 10]
+    assert statistics.least_tokens(["a"], 0.5, source_tokens=10) == [5, 10, 5]
+
+
+def test_the_length_is_a_setting_of_the_search(trained):
+    documents = ["I find it weak.", "Item 3. " * 20]
+    short, long = (trained.summarize(documents, "battery", min_relative_length=n, max_tokens=40) for n in (0, 2))
+    assert len(long.text.split()) > len(short.text.split())
+
+
+@pytest.fixture
+def from_the_hub(bart, monkeypatch):
+    """A name on the Hub for the tiny backbone, and an entailment model that is never opened."""
+    fetch = pretrained.hub.fetch
+    monkeypatch.setattr(pretrained.hub, "fetch", lambda name, *rest, **more: fetch(bart))
+    return "someone/tiny"
+
+
+def test_a_new_salas_checks_by_entailment_unless_its_backbone_is_local(bart, from_the_hub, monkeypatch):
+    monkeypatch.setattr(EntailmentModel, "require_files", lambda self: None)
+    assert isinstance(prepared(Salas(from_the_hub)).checker, EntailmentChecker)
+    assert isinstance(prepared(Salas(from_the_hub, checker="words")).checker, WordChecker)
+    assert prepared(Salas(from_the_hub, checker=None)).checker is None
+    assert isinstance(prepared(Salas(bart)).checker, WordChecker)
+    assert isinstance(prepared(PointerGenerator()).checker, WordChecker)
+
+
+def test_with_no_network_it_says_so_and_checks_by_words_for_good(from_the_hub, monkeypatch, caplog, tmp_path):
+    def missing(self):
+        raise InputError("Fetch it.")
+
+    with monkeypatch.context() as offline:
+        offline.setattr(EntailmentModel, "require_files", missing)
+        prepared(Salas(from_the_hub), toy_examples(20)).save(tmp_path / "model")
+    assert "by words, and not by entailment. Fetch it." in caplog.text
+    assert isinstance(load(tmp_path / "model").checker, WordChecker)
