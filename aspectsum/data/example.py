@@ -139,6 +139,8 @@ class Summary:
         tags: From a model that counts, every sentence or clause of the input.
         other_share: The share of the input's text that is about no aspect, from 0 to 1.
         other_topics: What that text is about.
+        unread_share: The share of the input that the writer did not read, as it did not fit or was not selected as
+            evidence. None if it read all, or only quotes.
         error: Why the input could not be summarized.
         documents: The input as it was passed, which the citations count in. It is not written to JSON.
     """
@@ -153,6 +155,7 @@ class Summary:
     other_topics: tuple[str, ...] = field(default=(), compare=False)
     error: str | None = None
     documents: tuple[str, ...] = field(default=(), compare=False)
+    unread_share: float | None = field(default=None, compare=False)
 
     @property
     def text(self) -> str:
@@ -208,6 +211,7 @@ class Summary:
         ]
         optional = {
             "alternatives": [other.to_json() for other in self.alternatives],
+            "unread_share": self.unread_share,
             "other_share": self.other_share,
             "other_topics": list(self.other_topics),
             "tags": [tag.to_json() for tag in self.tags],

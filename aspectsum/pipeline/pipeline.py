@@ -192,4 +192,14 @@ def _completed(summary: Summary, plan: Plan) -> Summary:
     summary = dataclasses.replace(
         summary, id=plan.example.id, absent=absent, alternatives=alternatives, documents=plan.example.given
     )
+    summary.unread_share = _unread_share(summary, plan)
     return plan.text.annotate(summary) if plan.text else summary
+
+
+def _unread_share(summary: Summary, plan: Plan) -> float | None:
+    """What the selector left out, and of the rest what the writer says that it left out."""
+    read = 1 - (summary.unread_share or 0)
+    if plan.text and any(part.replaces or not part.is_quotation for part in summary.parts):
+        lengths = list(map(len, plan.text.sentences))
+        read *= sum(lengths[index] for index in set(itertools.chain(*plan.evidence.values()))) / max(1, sum(lengths))
+    return 1 - read or None

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
-from aspectsum.data.example import Citation, Example, Part, Summary
+from aspectsum.data.example import LEAST_SUPPORT, Citation, Example, Part, Summary
 from aspectsum.data.grounding import SourceIndex, quotations
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError
 from aspectsum.report.chart import Chart
+from aspectsum.report.notes import origin_note, unread_note
 from aspectsum.report.rendering import Page, aspect_style, render
 from aspectsum.text.markup import mask_markup, plain_text
 from aspectsum.text.sentences import sentences
@@ -67,7 +68,8 @@ def page(
         "page",
         title=title or ("Summary" if summary else "Segments"),
         summary=summary,
-        parts=[(part, _claims(part, source, evidence)) for part in parts],
+        parts=[(part, _claims(part, source, evidence), origin_note(part, parts)) for part in parts],
+        unread=summary and unread_note(summary),
         documents=[(names[index], paragraphs) for index, paragraphs in source.paragraphs()],
         sentences=[citation.quote(texts) for citation in source.citations],
         words=sum(len(text.split()) for text in texts),
@@ -85,6 +87,7 @@ class _Claim:
 
     pieces: list[str]
     sources: list[int]
+    has_failed: bool = False
 
     @property
     def unsupported(self) -> list[str]:
@@ -135,11 +138,14 @@ def _claims(part: Part, source: _Source, evidence: SourceIndex) -> list[_Claim]:
     """A quotation may be a clause, so it is cut as it was cited. Any other text is cut into sentences."""
     if quotes := quotations(part, source.texts):
         return [_Claim([quote], [*source.within(cited)]) for quote, cited in zip(quotes, part.sources, strict=True)]
-    claims = []
+    claims, checked = [], {each.text: each for each in part.checked_sentences}
     for sentence in sentences(part.text):
         cuts = [0, *itertools.chain(*evidence.unsupported(sentence)), len(sentence)]
-        cited = [index for found in evidence.sources(sentence) for index in source.within(evidence.citations[found])]
-        claims.append(_Claim([sentence[start:end] for start, end in itertools.pairwise(cuts)], cited))
+        pieces = [sentence[start:end] for start, end in itertools.pairwise(cuts)]
+        result = checked.get(sentence)
+        cited = result.sources if result else [evidence.citations[index] for index in evidence.sources(sentence)]
+        has_failed = result is not None and result.support < LEAST_SUPPORT
+        claims.append(_Claim(pieces, [index for each in cited for index in source.within(each)], has_failed))
     return claims
 
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aspectsum.data.example import COUNTS, Example, Part, Summary, by_aspect, join
+from aspectsum.data.example import COUNTS, LEAST_SUPPORT, Example, Part, Summary, by_aspect, join
 from aspectsum.data.grounding import quotations
 from aspectsum.data.tables.results import OtherText
+from aspectsum.report.notes import origin_note, unread_note
 from aspectsum.report.rendering import Page, aspect_style, render, to_json
 from aspectsum.text.strings import whole_characters
 
@@ -76,7 +77,8 @@ class _Table:
             }
         )
         return {
-            "parts": [_part(column, group, documents) for column, group in parts.items()],
+            "parts": [_part(column, group, summary, documents) for column, group in parts.items()],
+            "unread": unread_note(summary),
             "absent": list(map(self._column, summary.absent)),
             "topics": summary.other_topics,
             "documents": documents,
@@ -100,17 +102,21 @@ def _cell(parts: Sequence[Part]) -> list[int | None] | str:
     return text if len(text) <= _PREVIEW_CHARACTERS else text[:_PREVIEW_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
-def _part(column: int, parts: Sequence[Part], documents: Sequence[str]) -> dict[str, Any]:
+def _part(column: int, parts: Sequence[Part], summary: Summary, documents: Sequence[str]) -> dict[str, Any]:
     return {
         "column": column,
         "texts": [text for part in parts for text in quotations(part, documents) or [part.text]],
         "isQuotation": all(part.is_quotation for part in parts),
         "sources": [source for part in parts for source in part.sources if source.document < len(documents)],
+        "notes": list(dict.fromkeys(filter(None, (origin_note(part, summary.parts) for part in parts)))),
         "warnings": _warnings(parts),
     }
 
 
 def _warnings(parts: Sequence[Part]) -> list[str]:
     lacking = [f"Not in the source: {', '.join(part.unsupported)}" for part in parts if part.unsupported]
+    failed = [each.text for part in parts for each in part.checked_sentences if each.support < LEAST_SUPPORT]
+    if failed:
+        return [*lacking, *(f"Not supported by the source: {text}" for text in failed)]
     fails = any(part.is_supported is False and not part.unsupported for part in parts)
     return lacking + (["Not supported by the source"] if fails else [])

@@ -159,6 +159,7 @@ def test_the_english_model_leaves_other_languages_to_words(caplog):
         summary = checked("Das Zimmer war ruhig.", ["Das Zimmer war sehr sauber, und das Frühstück war gut."], answers)
     assert (summary.parts[0].checked_by, answers.asked) == ("words", ())
     assert "not in English" in caplog.text
+    assert checked("It is warm.", "The sun shines.", answers).parts[0].checked_by == "entailment"
 
 
 def test_label_weights_change_the_odds(tiny):
@@ -194,6 +195,11 @@ def test_packed_deberta_agrees_with_transformers_also_where_distances_share_a_bu
     texts = [torch.randint(1, 50, (length,)).tolist() for length in (3, 30, 1, 11)]
     expected = torch.cat([network(torch.tensor([text])).logits for text in texts])
     torch.testing.assert_close(PackedDeberta(network, 30).eval()(texts), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_a_special_token_in_a_text_stays_text(tiny):
+    _, tokenizer = EntailmentModel(tiny).model()
+    assert tokenizer.pad_token_id not in tokenizer("It is [PAD] fair.")["input_ids"]
 
 
 def test_a_claim_that_is_too_long_to_read_gets_no_support(tiny):

@@ -41,6 +41,17 @@ def bayes(**steps):
     return prepared(NaiveBayes(**steps), topic_examples(60))
 
 
+def test_a_summary_says_how_much_its_writer_did_not_read():
+    summary = bayes(selector=Shortest(), writer=Counting()).summarize(TEXT, ["sport"])
+    assert summary.unread_share == pytest.approx(1 - 11 / 60)
+    assert Summary.from_json(summary.to_json()).unread_share == summary.unread_share
+    assert bayes(selector=Shortest()).summarize(TEXT, ["sport"]).unread_share is None
+    model = prepared(PointerGenerator(hidden_size=4, embedding_size=4, attention_size=4, max_source_tokens=40))
+    short, long = (model.summarize(TEXT * n, "price", absent="write", max_tokens=6) for n in (1, 50))
+    assert short.unread_share is None
+    assert 0.9 < long.unread_share < 1
+
+
 def test_a_selector_lets_a_segmenter_summarize_and_an_aspect_without_evidence_is_absent():
     summary = bayes(selector=Shortest()).summarize("Goal match team. Soup bread salt. Coach goal.", ["tech", "sport"])
     assert (summary.parts, summary.absent) == ([Part("sport", "Coach goal.")], ["tech"])

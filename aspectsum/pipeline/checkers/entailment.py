@@ -17,7 +17,7 @@ from aspectsum.pipeline.checkers.words import WordChecker, check_parts, written_
 from aspectsum.pipeline.steps import Checker, Plan
 from aspectsum.pipeline.tagging.text_models import Precision
 from aspectsum.text.clauses import clause_spans
-from aspectsum.text.language import foreignness, is_foreign
+from aspectsum.text.language import is_foreign
 from aspectsum.text.sentences import sentences
 from aspectsum.text.strings import whole_characters
 
@@ -94,7 +94,7 @@ class EntailmentChecker(Checker):
             return True
         some = documents[:: math.ceil(len(documents) / _SAMPLED_DOCUMENTS) or 1]
         sample = whole_characters(" ".join(text[: _SAMPLED_CHARACTERS // len(some)] for text in some))
-        if not is_foreign(sample, foreignness(sample, ["en"]), ["en"]):
+        if not is_foreign(sample, 0, ["en"]):
             return True
         if not self._has_warned_of_language:
             log.warning(

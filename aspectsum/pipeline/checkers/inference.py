@@ -56,7 +56,7 @@ class EntailmentModel(TextModel):
         _entailment_column(labels := network.config.id2label)
         if unknown := set(self.weights) - {label.lower() for label in labels.values()}:
             raise InputError(f"label_weights names {min(unknown)!r}, but the labels are {', '.join(labels.values())}.")
-        return network, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        return network, AutoTokenizer.from_pretrained(folder, trust_remote_code=False, split_special_tokens=True)
 
     def _adapted(self, network: Any) -> Any:
         is_packed = self.device.type == "cpu" and is_deberta_v3(network.config)

@@ -65,6 +65,10 @@ class NetworkWriter(Writer):
         for summaries in zip(*ranked, strict=True):
             parts = [summary.parts for summary in summaries]
             summaries[0].alternatives = [s for rank, s in enumerate(summaries) if 0 < rank == parts.index(s.parts)]
+        for summary, group in zip(ranked[0], by_plan, strict=True):
+            sources = [self.runner.source(sequence.documents) for sequence in group]
+            if cut := sum(source.cut for source in sources):
+                summary.unread_share = cut / (cut + sum(len(source.tokens(())) for source in sources))
         return ranked[0]
 
     def _as_long_as_read(self, example: Example) -> tuple[str, ...]:

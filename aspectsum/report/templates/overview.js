@@ -260,7 +260,7 @@ function choice(detail, groups, text, title) {
   return button;
 }
 
-function partCard(row, detail, { column, texts, isQuotation, sources, warnings }) {
+function partCard(row, detail, { column, texts, isQuotation, sources, notes, warnings }) {
   const name = nameOf(column);
   const tags = detail.tags.filter((tag) => tag.includes(column, 4));
   const tagged = (sign, words, verb) => {
@@ -280,6 +280,7 @@ function partCard(row, detail, { column, texts, isQuotation, sources, warnings }
     { class: "part card", id: `part-${column}` },
     make("h2", {}, label(column), Array.isArray(cell) && bar(cell)),
     texts.map((text) => make("p", { dir: "auto", class: isQuotation ? "quotation" : "" }, text)),
+    notes.map((note) => make("p", { class: "quiet" }, note)),
     warnings.map((warning) => make("p", { class: "warning" }, warning)),
     make("div", { class: "choices" }, choices),
   );
@@ -304,6 +305,7 @@ function drawProduct(row, column) {
   const cards = detail.parts.map((part) => partCard(row, detail, part));
   if (row.error) cards.push(make("p", { class: "card warning" }, `Not summarized: ${row.error}`));
   if (detail.absent.length) cards.push(make("p", { class: "card quiet" }, "Not mentioned: ", detail.absent.map(label)));
+  if (detail.unread) cards.push(make("p", { class: "card quiet" }, detail.unread));
   if (row.otherShare) cards.push(otherCard(row, detail));
   byId("product").append(reading);
   reading.hidden = true;
