@@ -19,6 +19,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from aspectsum.cli.arguments import rewrite, top_level
 from aspectsum.cli.options import add_trust
 from aspectsum.cli.stored import require_trusted, stored_settings
+from aspectsum.data.aspects import Aspects
 from aspectsum.data.datamodule import AspectDataModule
 from aspectsum.errors import InputError, located
 from aspectsum.models.system import System
@@ -99,12 +100,24 @@ class Cli(LightningCLI):
                 self._report_skipped(skipped)
                 saved.restore(self.model)
                 self._require_unchanged(saved)
+                self._add_aspects()
+        elif command == "fit" and self.config.add_aspects:
+            raise InputError("--add_aspects is for a trained model. Name its folder with --ckpt_path.")
         elif command != "fit" and not self.model.is_prepared:
             raise InputError(_NAME_THE_MODEL)
 
     @property
     def resumes(self) -> bool:
         return self.command == "fit" and self.path is not None and self.path.is_file()
+
+    def _add_aspects(self) -> None:
+        """The config of a run that is resumed still names the aspects that its checkpoint has."""
+        if self.command != "fit" or not (names := self.config.add_aspects):
+            return
+        if not self.resumes:
+            self.model.add_aspects(names)
+        elif not all(map(Aspects(self.model.aspects).known, [names] if isinstance(names, str) else names)):
+            raise InputError("a run resumes with the aspects that it had. To add some, start from its saved model.")
 
     def _require_unchanged(self, saved: SavedModel) -> None:
         """Refuse a setting that could not take effect, since what it decides is restored."""
@@ -136,6 +149,9 @@ class Cli(LightningCLI):
             parser.add_argument("--references", choices=["best", "mean"], help="how ROUGE takes several references")
             parser.add_argument("--plan", choices=["both", "given", "own"], help="which plans to write and score")
         if self.command == "fit":
+            parser.add_argument(
+                "--add_aspects", type=list[str] | str | None, help="teach a saved model these too: NAME or '[A, B]'"
+            )
             parser.add_argument("--monitor", default=LIKELIHOOD, help="the logged value that picks the best model")
             parser.add_argument("--mode", choices=["min", "max"], help="which way another --monitor is better")
             parser.add_argument(

@@ -100,6 +100,7 @@ class AspectDataModule(Configurable, LightningDataModule):
         self._fresh: tuple[int, Targets] | None = None
         self._position: tuple[int, Epoch] | None = None
         self._resumed: dict[str, Any] = {}
+        self._substitutes: dict[Split, Sequence[Example]] = {}
 
     @property
     def batch_size(self) -> int:
@@ -112,6 +113,8 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def examples(self, split: Split) -> Sequence[Example]:
         """The examples of a split, read once. Only `predict` keeps those that have no summary."""
+        if split in self._substitutes:
+            return self._substitutes[split]
         if split not in self._examples:
             if split in ("train", "val") and "val" not in self.sources:
                 whole = self._read("train")
@@ -125,12 +128,23 @@ class AspectDataModule(Configurable, LightningDataModule):
                 self._examples[split] = self._read(split)
         return self._examples[split]
 
+    def substitute(self, examples: dict[Split, Sequence[Example]]) -> None:
+        """Until `fit` ends, these stand for the splits' own examples, one for one."""
+        for split in (*self._substitutes, *examples):
+            self._encoded.pop(split, None)
+        self._substitutes = examples
+
+    def teardown(self, stage: str) -> None:
+        self.substitute({})
+
     def sample(self, split: Split) -> Sequence[Example]:
         """What to count words and labels in: the whole split, or a seeded part of one that is kept on disk."""
         examples = self.examples(split)
         return self._draw(examples, _STORED_SAMPLE) if isinstance(examples, StoredExamples) else examples
 
     def metadata(self, split: Split) -> Sequence[ExampleMetadata]:
+        if split in self._substitutes:
+            return metadata(self._substitutes[split])
         if split not in self._metadata:
             self._metadata[split] = metadata(self.examples(split))
         return self._metadata[split]
@@ -165,6 +179,7 @@ class AspectDataModule(Configurable, LightningDataModule):
     def setup(self, stage: str) -> None:
         if (trainer := self.trainer) is None:
             return
+        self.substitute({})  # a run that failed has had no teardown
         self.save_hyperparameters({"data": self.spec()})
         if stage != "fit":
             return
@@ -268,7 +283,7 @@ class AspectDataModule(Configurable, LightningDataModule):
 
     def _training_targets(self, epoch: int) -> Targets:
         source = self.sources.get("train")
-        if not isinstance(source, Corpus) or (fresh := source.for_epoch(epoch)) is source:
+        if self._substitutes or not isinstance(source, Corpus) or (fresh := source.for_epoch(epoch)) is source:
             return self.encoded("train", self._encoder())
         if self._fresh is None or self._fresh[0] != epoch:
             held = {example.documents for example in self.metadata("val")}

@@ -1,6 +1,7 @@
 """What the model families have in common."""
 
 import dataclasses
+import functools
 import itertools
 import logging
 from abc import abstractmethod
@@ -14,8 +15,9 @@ from torch.optim import Optimizer
 
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch, collate
-from aspectsum.data.datamodule import AspectDataModule
+from aspectsum.data.datamodule import AspectDataModule, Split
 from aspectsum.data.example import Example, Summary, ViewName
+from aspectsum.data.limits import listing
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
 from aspectsum.devices import plain_precision, to_device
@@ -55,8 +57,16 @@ from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
 from aspectsum.training.memory import PartMeans, keep_freed_memory, loss_in_parts, return_freed_memory, split_batch
+from aspectsum.training.new_aspects import (
+    check_names,
+    grown,
+    new_names,
+    rehearsed,
+    report_rehearsal,
+    unlabelled_aspects,
+)
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles, Schedule, planned_steps, replan
-from aspectsum.training.processes import is_sharded, require_whole_weights, suit_strategy
+from aspectsum.training.processes import is_sharded, require_whole_weights, share_out, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names
 from aspectsum.training.samples import log_samples
 from aspectsum.training.source_choice import choose_source, usual_evidence_words
@@ -70,6 +80,8 @@ _FINITE_CHECK_INTERVAL = 50
 # Under squared error, an output beyond this has all but stopped learning.
 _SATURATED_LOGIT = 5.0
 _LEAST_EVIDENCE = 10
+_UNSEEN_IN = 1000
+_FITTED_SPLITS: tuple[Split, ...] = ("train", "val")
 # With fewer examples than this, each reference is learned from several samples of its documents.
 _FEW_EXAMPLES, _EVIDENCE_SAMPLES = 500, 4
 
@@ -175,6 +187,7 @@ class Summarizer(System):
         self.inference_copy = InferenceCopy()
         self.activation_gb = activation_gb
         self._part_means: PartMeans | None = None
+        self._rehearsed: Sequence[str] = ()
 
     # What a family supplies
 
@@ -188,6 +201,10 @@ class Summarizer(System):
     @abstractmethod
     def build(self, assets: Mapping[str, str], aspects: Aspects) -> tuple[Codec, Network]:
         """The codec and the network of a saved model, offline. The weights are assigned afterwards."""
+
+    def assets_with(self, aspects: Sequence[str]) -> dict[str, str]:
+        """What `build` needs for a network that also has these further aspects."""
+        return self.assets
 
     def overflows_in_fp16(self) -> bool:
         """Whether the network gives NaN in fp16, so that no default may choose that."""
@@ -267,7 +284,7 @@ class Summarizer(System):
         """Check the data and the losses, and make the network if there is none yet. `fit` calls this."""
         to_spec(self)  # a setting that cannot be stored fails now, not at the first checkpoint
         aspects = self.example_encoder.aspects if self.is_prepared else data.aspects()
-        data.check(aspects)
+        check_names(data, aspects)
         examples = list(map(aspects.respell, data.sample("train")))
         self.losses.check(labelled=any(example.plan for example in examples))
         if is_new := not self.is_prepared:
@@ -277,9 +294,13 @@ class Summarizer(System):
                 assets, codec, network = self.create(examples, aspects)
                 checker = self.default_checker() if self.checker is self._auto_checker is not None else "words"
                 self._assemble(TrainingStatistics(aspects.names, checker=checker), assets, codec, network)
-        lexicon = Lexicon.learn(examples)
-        for name, counted in (("lexicon", lexicon), ("topics", lexicon.widened(examples))):
-            self.assets = self.assets | {name: (self._lexicon(name) | counted).to_json()}
+        if untrained := self._untrained_aspects():
+            first = len(aspects) - len(untrained)
+            self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects), first)
+            self.calibration = self.calibration.extended(first, (self.probes.prior[first:] / 2).tolist())
+        lexicon = self._lexicon("lexicon") | Lexicon.learn(examples).without(self._rehearsed)
+        topics = self._lexicon("topics") | lexicon.widened(examples).without(self._rehearsed)
+        self.assets = self.assets | {"lexicon": lexicon.to_json(), "topics": topics.to_json()}
         self.statistics.examples = len(examples)
         self.statistics.count_lengths(examples, self.example_encoder.codec.count)
         reason = self._choose_source(data, examples) if is_new else ""
@@ -334,6 +355,50 @@ class Summarizer(System):
         self.data_spec, self.calibration = saved.data, Calibration(**saved.calibration)
         return self
 
+    def add_aspects(self, aspects: str | Sequence[str]) -> Self:
+        self._require_prepared()
+        if not self.aspects:
+            raise InputError("This model was trained without aspects, so it has none to add to. Fit a new one.")
+        if not (names := new_names(self.aspects, aspects)):
+            return self
+        weights, frozen, first = plain_state_dict(self), frozen_names(self), len(self.aspects)
+        added = [*self._untrained_aspects(), *names]
+        statistics = dataclasses.replace(self.statistics, aspects=self.aspects + names, added_aspects=added)
+        assets = self.assets_with(names)
+        with torch.random.fork_rng(devices=[]):
+            self._assemble(statistics, assets, *self.build(assets, Aspects(statistics.aspects)))
+        assign_weights(self, grown(weights, self.state_dict()))
+        freeze(self, frozen)
+        # Until they are trained, they are as absent as they would be after many examples without them.
+        known = torch.ones(_UNSEEN_IN, len(self.aspects), dtype=torch.bool)
+        self.probes.start_at_prior(~known, known, first)
+        self.calibration = self.calibration.extended(first, [0.5] * len(names))
+        return self.to(self.device)
+
+    def _untrained_aspects(self) -> list[str]:
+        """Those at the end that were added, and that no example has had since."""
+        known = self._lexicon("lexicon").weights
+        untrained = (aspect not in known and aspect in self.statistics.added_aspects for aspect in self.aspects[::-1])
+        return self.aspects[len(self.aspects) - len(list(itertools.takewhile(bool, untrained))) :]
+
+    def _rehearse(self, data: AspectDataModule) -> None:
+        """Complete examples that label only some of the aspects, so that the others are not learned as absent."""
+        aspects, added = self.example_encoder.aspects, self.statistics.added_aspects
+        check_names(data, aspects)
+        trained = self.aspects[: len(self.aspects) - len(self._untrained_aspects())]
+        given = {split: list(map(aspects.respell, data.sample(split))) for split in _FITTED_SPLITS}
+        if given["val"] and {*added}.isdisjoint(aspect for example in given["val"] for aspect in example.plan):
+            log.warning(f"No validation example has {listing(added)}, so the best checkpoint is chosen without it.")
+        self._rehearsed = unlabelled_aspects(given["train"], trained, added)
+        if not self._rehearsed:
+            return
+        if not is_sharded(self.trainer):
+            self.to(self.trainer.strategy.root_device)
+        complete = functools.partial(rehearsed, aspects=self._rehearsed, pipeline=self.default_pipeline())
+        examples = {split: list(map(aspects.respell, data.examples(split))) for split in _FITTED_SPLITS}
+        data.substitute({split: share_out(complete, each, self.trainer) for split, each in examples.items()})
+        report_rehearsal(data.examples("train"), self._rehearsed)
+
     def stored_settings(self) -> dict[str, Any]:
         return defaults_of(Summarizer) | super().stored_settings() | {"decoding": self.decoding}
 
@@ -385,7 +450,10 @@ class Summarizer(System):
     def before_fit(self, data: AspectDataModule) -> None:
         if self.decode_validation:
             require_whole_weights(self.trainer, "decode_validation")
+        if self.is_prepared and self.statistics.added_aspects:
+            self._rehearse(data)
         super().before_fit(data)
+        self._rehearsed = ()
 
     def setup(self, stage: str) -> None:
         super().setup(stage)

@@ -155,6 +155,10 @@ class System(Configurable, LightningModule, ABC):
         """The names that this model knows."""
         return list(self.statistics.aspects) if self.is_prepared else []
 
+    def add_aspects(self, aspects: str | Sequence[str]) -> Self:
+        """Make room for further aspects, which the next `fit` teaches. The model keeps those that it has."""
+        raise InputError(f"{type(self).__name__} cannot add aspects. Fit a new one on examples that label them all.")
+
     def summarize(
         self,
         documents: Documents,

@@ -30,6 +30,7 @@ from aspectsum.pipeline.writers.quote import QUOTED_WORDS, Quote
 from aspectsum.specs import to_spec
 from aspectsum.storage.saved import SavedModel
 from aspectsum.text.strings import name_key
+from aspectsum.training.new_aspects import new_names
 
 _EVIDENCE_WORDS = 200
 _DISCOVERED = 10
@@ -107,6 +108,14 @@ class ZeroShot(SystemWithoutNetwork):
         """See `System.extract`. The aspects may have seeds."""
         pipeline = _with_aspects(self._pipeline_for(Example(documents), aspects, Extraction(max_words, fill)))
         return pipeline.summarize([Example(documents, aspects=pipeline.aspects.names)], absent)[0]
+
+    def add_aspects(self, aspects: Described) -> Self:
+        """Summarize these too from now on. They may have seeds, and they need no `fit`."""
+        added = describe(aspects)
+        new_names(self.aspects, [aspect.name for aspect in added])
+        self._given = [*self._given, *added]
+        self.init_args["aspects"] = {aspect.name: list(aspect.seeds) for aspect in self._given}
+        return self._keep(_learned(self.assets))
 
     def tag(self, documents: Documents, aspects: Described | None = None) -> list[Tag]:
         """Every sentence or clause, in order, with its aspects and its polarity."""
@@ -212,8 +221,7 @@ class ZeroShot(SystemWithoutNetwork):
         if saved.model["class_path"] != to_spec(self)["class_path"]:
             raise InputError(f"this is a {saved.model['class_path']}, not a {type(self).__name__}.")
         self.data_spec = saved.data
-        learned = json.loads(saved.assets.get("learned", "[]"))
-        return self._keep([Aspect(each["name"], tuple(each["seeds"]), float(each["threshold"])) for each in learned])
+        return self._keep(_learned(saved.assets))
 
     def stored_settings(self) -> dict[str, Any]:
         self._suit_checker()
@@ -257,6 +265,11 @@ def _with_aspects(pipeline: Pipeline) -> Pipeline:
     if not pipeline.aspects:
         raise InputError("No aspect was discovered in this text. Name some.")
     return pipeline
+
+
+def _learned(assets: Mapping[str, str]) -> list[Aspect]:
+    learned = json.loads(assets.get("learned", "[]"))
+    return [Aspect(each["name"], tuple(each["seeds"]), float(each["threshold"])) for each in learned]
 
 
 def _merged(first: Sequence[Aspect], second: Sequence[Aspect]) -> list[Aspect]:

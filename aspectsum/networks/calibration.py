@@ -1,7 +1,7 @@
 """From the encoder probe's logits to decisions, as validation data teaches them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import torch
@@ -48,6 +48,10 @@ class Calibration(Record):
         threshold = best_threshold(scores[known], present[known])
         absence = absence_thresholds(scores, present, known, prior.cpu().float() / 2).clamp(max=threshold)
         return cls(absence.tolist(), threshold, weights, best_threshold(logits.sigmoid()[known], present[known]))
+
+    def extended(self, first: int, thresholds: Sequence[float]) -> Self:
+        """With these absence thresholds for the aspects from `first` on."""
+        return replace(self, absence_thresholds=[*self.absence_thresholds[:first], *thresholds])
 
     def probabilities(self, logits: Tensor, lexical: Tensor) -> Tensor:
         return blend(self.blend, logits, lexical)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -78,6 +78,9 @@ class Lexicon:
     def __or__(self, newer: Self) -> Self:
         """The aspects that `newer` lacks keep their words."""
         return type(self)({**self.weights, **newer.weights})
+
+    def without(self, aspects: Collection[str]) -> Self:
+        return type(self)({aspect: words for aspect, words in self.weights.items() if aspect not in aspects})
 
     def widened(self, examples: Sequence[Example]) -> Self:
         """A lexicon of what each aspect is about, in the documents' words too.

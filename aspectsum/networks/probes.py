@@ -37,16 +37,17 @@ class Probes(nn.Module):
         return logits.where(mask[..., None], -torch.inf).logsumexp(dim=1) - tokens.log()
 
     @torch.no_grad()
-    def start_at_prior(self, present: Tensor, known: Tensor) -> None:
+    def start_at_prior(self, present: Tensor, known: Tensor, first: int = 0) -> None:
         """Begin as the constant prediction, so that training goes into what the documents add to it.
 
         Args:
             present, known: (examples, aspects), the training labels.
+            first: The aspects before this one are left as they are.
         """
-        self.prior.copy_((present.sum(dim=0) + 0.5) / (known.sum(dim=0) + 1))
-        self.document.bias.copy_(torch.logit(self.prior))
+        self.prior[first:] = ((present.sum(dim=0) + 0.5) / (known.sum(dim=0) + 1))[first:].to(self.prior)
+        self.document.bias[first:] = torch.logit(self.prior[first:])
         for probe in (self.summary, self.consistency):
-            probe.bias.copy_(torch.logit(self.prior / 2))  # a ramp is half done on average
+            probe.bias[first:] = torch.logit(self.prior[first:] / 2)  # a ramp is half done on average
 
 
 class _Probe(nn.Module):

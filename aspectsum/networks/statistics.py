@@ -40,6 +40,7 @@ class TrainingStatistics(Record):
         min_relative_length: The setting of `Decoding` that gave summaries as long as the references.
         checker: What the setting "auto" stands for.
         replace_below: For each kind of check and aspect, the support below which a part is replaced.
+        added_aspects: The latest that `add_aspects` gave it.
     """
 
     aspects: list[str]
@@ -58,6 +59,7 @@ class TrainingStatistics(Record):
     min_relative_length: float = 0.0
     checker: Literal["words", "entailment"] = "words"
     replace_below: dict[str, dict[str, float]] = field(default_factory=dict)
+    added_aspects: Sequence[str] = ()
 
     def learn_from(
         self, examples: Sequence[Example], sizes: Lengths, shows_requests: bool, probes: Collection[str]

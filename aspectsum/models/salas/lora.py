@@ -110,6 +110,16 @@ class Adapter:
         return found
 
 
+def set_row(table: Any, token: int, row: Tensor) -> None:
+    """Change the embedding of an added token, in a table that may have an adapter."""
+    if is_adapter(table):
+        layer = table.token_adapter
+        layer.trainable_tokens_delta[BUILT_IN][layer.token_indices[BUILT_IN].index(token)] = row
+        layer.base_layer.weight[token] = 0
+    else:
+        table.weight[token] = row
+
+
 def _inject(model: Any, config: Mapping[str, Any], tokens: list[int], tables: list[str]) -> None:
     """Freeze what is pretrained, and add what trains in its place, in fp32."""
     import peft

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 from transformers.modeling_layers import GradientCheckpointingLayer
 
@@ -161,6 +162,27 @@ class Salas(Summarizer):
         if "lora" in assets:
             Adapter.from_json(assets["lora"]).rebuild(model)
         return self._wrap(model, assets, aspects)
+
+    def assets_with(self, aspects: Sequence[str]) -> dict[str, str]:
+        assets, sequence_format = dict(self.assets), json.loads(self.assets["sequence_format"])
+        if not sequence_format["markers"]:
+            return assets
+        pretrained.add_marker_tokens(tokenizer := Tokenizer.from_str(assets["tokenizer"]), aspects)
+        size = tokenizer.get_vocab_size()
+        sequence_format["markers"] += len(aspects)
+        assets |= {"tokenizer": tokenizer.to_str(), "sequence_format": json.dumps(sequence_format)}
+        if "lora" in assets:
+            adapter = Adapter.from_json(assets["lora"])
+            adapter.added.extend(range(size - len(aspects), size))
+            assets["lora"] = adapter.to_json()
+        return assets | {"backbone": pretrained.with_vocabulary(assets["backbone"], size)}
+
+    def add_aspects(self, aspects: str | Sequence[str]) -> Self:
+        known = len(self.aspects)
+        super().add_aspects(aspects)
+        if isinstance(codec := self.example_encoder.codec, SubwordCodec) and codec.markers:
+            pretrained.start_markers(self.network.model, codec.tokenizer, self.aspects[known:])
+        return self
 
     def restore(self, saved: SavedModel) -> Self:
         return super().restore(saved if saved.path else dataclasses.replace(saved, weights=self._completed(saved)))

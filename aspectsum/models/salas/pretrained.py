@@ -27,6 +27,7 @@ from transformers.initialization import no_init_weights
 from aspectsum import hub
 from aspectsum.errors import InputError, first_line
 from aspectsum.models.salas.chat import ChatFormat
+from aspectsum.models.salas.lora import set_row
 
 _NEEDED = ("decoder_start_token_id", "eos_token_id", "hidden_size", "vocab_size")
 # These count their positions from the one after the padding token's id.
@@ -111,20 +112,40 @@ def rebuild_backbone(stored: str) -> Any:
         return auto_class.from_config(config, dtype=torch.float32, trust_remote_code=False)
 
 
-@torch.no_grad()
 def add_markers(model: Any, tokenizer: Tokenizer, aspects: Sequence[str]) -> None:
-    """A token for each aspect, at the end of the vocabulary. It starts as the mean of the tokens of the name."""
-    names = [tokenizer.encode(f" {aspect}", add_special_tokens=False).ids or [0] for aspect in aspects]
+    """A token for each aspect, at the end of the vocabulary."""
+    add_marker_tokens(tokenizer, aspects)
+    if _writer(model).config.vocab_size < tokenizer.get_vocab_size():
+        _writer(model).resize_token_embeddings(tokenizer.get_vocab_size(), mean_resizing=False)
+    start_markers(model, tokenizer, aspects)
+
+
+def add_marker_tokens(tokenizer: Tokenizer, aspects: Sequence[str]) -> None:
     first = tokenizer.get_vocab_size()
     tokenizer.add_special_tokens([f"<aspect:{aspect}>" for aspect in aspects])
     if tokenizer.get_vocab_size() != first + len(aspects):
         raise InputError("The backbone has aspect markers already. To train it further, start from its saved model.")
-    writer: Any = model.decoder if isinstance(model, EncoderDecoderModel) else model
-    if writer.config.vocab_size < first + len(aspects):
-        writer.resize_token_embeddings(first + len(aspects), mean_resizing=False)
-    for table in (writer.get_decoder().get_input_embeddings(), writer.get_output_embeddings()):
-        for marker, tokens in enumerate(names, start=first):
-            table.weight[marker] = table.weight[tokens].mean(dim=0)
+
+
+@torch.no_grad()
+def start_markers(model: Any, tokenizer: Tokenizer, aspects: Sequence[str]) -> None:
+    """The last tokens, which are the markers of `aspects`, start as the mean of the tokens of their names."""
+    names = [tokenizer.encode(f" {aspect}", add_special_tokens=False).ids or [0] for aspect in aspects]
+    for table in (_writer(model).get_decoder().get_input_embeddings(), _writer(model).get_output_embeddings()):
+        for marker, tokens in enumerate(names, start=tokenizer.get_vocab_size() - len(aspects)):
+            set_row(table, marker, table.weight[tokens].mean(dim=0))
+
+
+def with_vocabulary(stored: str, size: int) -> str:
+    """A stored configuration whose decoder has room for `size` tokens."""
+    fields = json.loads(stored)
+    writer = fields["decoder"] if fields["model_type"] == "encoder-decoder" else fields
+    writer["vocab_size"] = max(writer["vocab_size"], size)
+    return json.dumps(fields, indent=2)
+
+
+def _writer(model: Any) -> Any:
+    return model.decoder if isinstance(model, EncoderDecoderModel) else model
 
 
 def key_shape(config: Any) -> tuple[int, int]:

@@ -75,6 +75,9 @@ class Twag(Summarizer):
         codec = GroupingCodec(Vocabulary.from_json(assets["vocabulary"]), self.max_source_tokens, classifier)
         return codec, TwagNetwork(codec.markers, Sizes(len(aspects), *self.widths), self.soft)
 
+    def assets_with(self, aspects: Sequence[str]) -> dict[str, str]:
+        raise InputError("TWAG's classifier cannot add aspects. Fit a new one on examples that label them all.")
+
     def default_scorer(self, runner: Runner) -> Scorer:
         assert isinstance(runner.codec, GroupingCodec)
         return _GroupScorer(runner.codec, self.aspects)
