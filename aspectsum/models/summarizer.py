@@ -56,7 +56,14 @@ from aspectsum.storage.saved import SavedModel
 from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
-from aspectsum.training.memory import PartMeans, keep_freed_memory, loss_in_parts, return_freed_memory, split_batch
+from aspectsum.training.memory import (
+    PartMeans,
+    keep_freed_memory,
+    loss_in_parts,
+    release_gaps,
+    return_freed_memory,
+    split_batch,
+)
 from aspectsum.training.new_aspects import (
     check_names,
     grown,
@@ -529,6 +536,7 @@ class Summarizer(System):
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
+        release_gaps(self.device, index)
         # Lightning divides by the first, and DDP by the second.
         scale = 0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size
         parts = split_batch(batch, self.network, self.activation_gb, self.trainer)
@@ -556,6 +564,7 @@ class Summarizer(System):
 
     def on_validation_start(self) -> None:
         self._require_prepared()
+        release_gaps(self.device)
         self._validation = Validation(self.trainer)
 
     def validation_step(self, batch: Batch) -> None:

@@ -19,6 +19,7 @@ from aspectsum.training.processes import is_sharded
 _CPU_GB = 1.0
 # The options of glibc's `mallopt`, and the highest value to which glibc raises the second by itself.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _LARGEST_IN_HEAP = -1, -3, 32 << 20
+_TRIM_INTERVAL = 16
 
 
 def split_batch(batch: Batch, network: Network, gigabytes: float | None, trainer: Trainer) -> list[Batch]:
@@ -89,11 +90,17 @@ def keep_freed_memory(device: torch.device) -> None:
         libc.mallopt(_TRIM_THRESHOLD, -1)
 
 
+def release_gaps(device: torch.device, index: int = 0) -> None:
+    """Batches of changing shapes leave unused gaps in the heap. Before some batches, their pages are given back."""
+    if index % _TRIM_INTERVAL == 0 and (libc := _glibc(device)):
+        libc.malloc_trim(0)
+
+
 def return_freed_memory(device: torch.device) -> None:
     """Undo `keep_freed_memory`. The threshold is the one that glibc chooses for a program with large tensors."""
     if libc := _glibc(device):
         libc.mallopt(_TRIM_THRESHOLD, 2 * _LARGEST_IN_HEAP)
-        libc.malloc_trim(0)
+    release_gaps(device)
 
 
 def _glibc(device: torch.device) -> ctypes.CDLL | None:
