@@ -185,6 +185,7 @@ class Summary:
         for part in self.parts:
             flag = f" [not in the source: {', '.join(part.unsupported)}]" if part.unsupported else ""
             flag += " [not supported by the source]" if part.is_supported is False and not flag else ""
+            flag += " [quoted from the source]" if part.is_quotation and part.replaces is not None else ""
             counts = ", ".join(f"{count} {name}" for name, count in part.counts.items())
             counts = re.sub(r"^1 mentions", "1 mention", counts)
             yield (part.aspect or "") + (f" ({counts})" if counts else ""), part.text, flag

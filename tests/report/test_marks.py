@@ -37,6 +37,10 @@ def test_the_overview_says_the_same(show):
         assert note in shown
 
 
+def test_the_terminal_marks_a_quotation_that_replaces_a_part():
+    assert SUMMARY.lines()[1] == "fun: We swam daily. [quoted from the source]"
+
+
 def test_a_quotation_is_pointed_out_only_among_written_parts():
     quoted = Part("fun", "We swam daily.", is_quotation=True)
     assert (origin_note(quoted, [quoted]), origin_note(quoted, [quoted, WRITTEN])) == ("", "Quoted from the source.")
