@@ -4,7 +4,8 @@ seeds: [0]
 set:
   model.metrics.highlights: {class_path: aspectsum.metrics.Highlights}
 rows:
-  - {name: Salas, set: {model.validation_samples: 0}}
+  - name: Salas
+    set: {model.validation_samples: 0, model.evidence: null, model.checker: null, model.decoding.min_relative_length: 0.0}
   - {name: lead-1, set: {model: aspectsum.baselines.Lead, model.view: per_aspect, model.sentences: 1}, evaluations: [test]}
   - {name: lead-3, set: {model: aspectsum.baselines.Lead, model.view: per_aspect}, evaluations: [test]}
   - {name: oracle (reference), set: {model: aspectsum.baselines.Oracle}, evaluations: [test]}

@@ -12,7 +12,9 @@ set:
   model.max_source_tokens: 192
   model.max_target_tokens: 160
   model.validation_samples: 0
-  model.decoding: {beams: 1, min_tokens: 20, max_tokens: 200}
+  model.decoding: {beams: 1, min_tokens: 20, max_tokens: 200, min_relative_length: 0.0}
+  model.evidence: null
+  model.checker: null
   data.test_sample: 200
   trainer.max_epochs: 1
   trainer.num_sanity_val_steps: 0

@@ -2,6 +2,10 @@
 # With a GPU, drop mred_small_cpu.yaml and use three seeds.
 config: [../../examples/mred_small.yaml, ../../examples/mred_small_cpu.yaml]
 seeds: [0]
+set: # so that the markers are all that differs
+  model.checker: null
+  model.decoding.min_tokens: 20
+  model.decoding.min_relative_length: 0.0
 rows:
   - {name: markers, evaluations: [test]}
   - {name: no markers, set: {model.markers: false}}
