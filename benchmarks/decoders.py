@@ -20,11 +20,12 @@ def papers(data: Path | None, count: int, split: Any = "test") -> list[Example]:
     return list(AspectDataModule(test=inputs.papers(data, split), test_sample=count).examples("test"))
 
 
-def untuned(backbone: str, examples: list[Example]) -> Salas:
+def untuned(backbone: str) -> Salas:
     """The backbone as it is: with no markers, no probes and no checker."""
     off = dict.fromkeys(["document_aspects", "summary_aspects", "consistency"])
     model = Salas(backbone, losses=off, markers=False, max_source_tokens=1024, long_input="start", checker=None)
-    model.prepare(AspectDataModule(examples, val_share=0))
+    # From real summaries, T5's vocabulary would gain the characters that it lacks.
+    model.prepare(AspectDataModule([Example("A text.", "A summary.")], val_share=0))
     return model.to(DEVICE).eval()
 
 

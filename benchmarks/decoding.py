@@ -83,7 +83,7 @@ def measure(systems: dict[str, System], settings: Decoding, calls: list[list[str
 
 def run(options: argparse.Namespace, backbone: str, examples: list[Example], converted: Path) -> None:
     done = [result["cell"] for result in read_results(options.output)]
-    model = decoders.untuned(backbone, examples[:8])
+    model = decoders.untuned(backbone)
     for precision in options.precisions:
         shapes = itertools.product(options.sources, options.documents, options.beams)
         cells = [Cell(backbone, precision, *shape, options.tokens) for shape in shapes]

@@ -18,7 +18,7 @@ SETTINGS = Decoding(length_penalty=2.0, early_stopping=True, min_tokens=55, max_
 
 
 def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
-    model = decoders.untuned(backbone, examples)
+    model = decoders.untuned(backbone)
     # In a decoder-only model, transformers would block the source's n-grams too.
     settings = replace(SETTINGS, no_repeat_ngram=0) if decoders.is_decoder_only(model) else SETTINGS
     runner = model.pipeline(**vars(settings)).writer.runner
@@ -64,7 +64,7 @@ def main() -> None:
     elif arguments.model:
         rouge(aspectsum.load(arguments.model), examples, arguments.precisions)
     else:
-        model = decoders.untuned(arguments.backbone, examples)
+        model = decoders.untuned(arguments.backbone)
         model.decoding = SETTINGS
         rouge(model, examples, arguments.precisions)
 

@@ -102,18 +102,21 @@ class Avx2Linear:
 
 
 class AfterRelu:
-    """For an fp32 layer on a CPU whose inputs are mostly 0, as after T5's ReLU. It reads only the others' weights."""
+    """For a layer on a CPU whose inputs are mostly 0, as after T5's ReLU.
+
+    It reads only the weights of the other inputs, which in fp32 is faster than reading all of them in int8.
+    """
 
     MOST_NONZERO = 0.15
 
-    def __init__(self, weight: Tensor, dense: Linear) -> None:
-        self.by_input, self.dense = weight.detach().T.contiguous(), dense
+    def __init__(self, weight: Tensor) -> None:
+        self.by_input = weight.detach().T.contiguous()
 
     def __call__(self, inputs: Tensor) -> Tensor:
         values, width = inputs.numpy().ravel(), inputs.size(1)
         places = np.flatnonzero(values != 0)  # several times as fast as in PyTorch
         if len(places) > self.MOST_NONZERO * len(values):
-            return self.dense(inputs)
+            return torch.mm(inputs, self.by_input)
         starts = places.searchsorted(np.arange(0, len(values), width))
         columns, starts, factors = map(torch.from_numpy, (places % width, starts, values[places]))
         return functional.embedding_bag(columns, self.by_input, starts, mode="sum", per_sample_weights=factors)

@@ -13,19 +13,21 @@ from aspectsum.networks.interface import Network
 
 
 class InferenceCopy:
-    """Making the copy may convert or pack every weight, so the last one is kept until a weight changes."""
+    """Making the copy may convert or pack every weight, so each precision's is kept until a weight changes."""
 
-    _cached: tuple[object, Tensor, Network] | None = None
+    _cached: tuple[object, Tensor, dict[Precision, Network]] | None = None
 
     def get(self, network: Network, precision: Precision) -> Network:
         tensors = [*network.parameters(), *(buffer for buffer in network.buffers() if buffer.is_floating_point())]
-        key, values = (precision, [(t.data_ptr(), t.dtype, t.shape) for t in tensors]), _fingerprint(tensors)
+        key, values = [(t.data_ptr(), t.dtype, t.shape) for t in tensors], _fingerprint(tensors)
         cached = self._cached  # read once, since another thread may clear it
         if cached is None or key != cached[0] or not torch.equal(values, cached[1]):
-            cached = self._cached = None  # frees the old copy before the new one is made
+            cached = self._cached = key, values, {}
+        copies = cached[2]
+        if precision not in copies:
             plain = merged(network, torch.bfloat16 if precision == "bf16" else torch.float32)
-            cached = self._cached = key, values, inference_copy(plain, precision)
-        return cached[2]
+            copies[precision] = inference_copy(plain, precision)
+        return copies[precision]
 
     def clear(self) -> None:
         self._cached = None

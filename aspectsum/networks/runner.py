@@ -1,6 +1,7 @@
 """Running a network at inference: in batches that fit the memory, and in the precision that was asked for."""
 
 import contextlib
+import copy
 import functools
 import itertools
 import threading
@@ -13,6 +14,7 @@ from torch import Tensor
 from aspectsum.data.batches.batch import Batch
 from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.decoding import Decoding, Hypothesis, beam_search
+from aspectsum.decoding.linear import has_onednn
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
@@ -62,10 +64,18 @@ class Runner:
         self.precision = resolve(settings.precision, self.device)
         self.cuts: dict[Documents, int] = {}
         self._given_limit = settings.max_tokens
-        self._copy = functools.cache(functools.partial(make_copy, self.precision))
+        self._copy = functools.cache(make_copy)
         self._sources: dict[Documents, SourceText] = {}
         self._probe_logits: dict[Documents, Tensor] = {}
         self._latest: EncodedInputs | None = None
+
+    def in_int8(self) -> "Runner":
+        """One that reads in int8, if the precision was left open and that is faster. Otherwise this one."""
+        if (self.settings.precision, self.precision) != ("auto", "fp32") or not has_onednn(self.device):
+            return self
+        runner = copy.copy(self)
+        runner.precision, runner._probe_logits, runner._latest = "int8", {}, None
+        return runner
 
     def source(self, documents: Documents) -> SourceText:
         if documents not in self._sources:
@@ -112,7 +122,7 @@ class Runner:
         with torch.no_grad(), plain_precision(self.device):
             if self._latest is None or not sources.keys() <= self._latest.sources.keys():
                 parts = self.probes, self.example_encoder, sources, self._probe_logits
-                self._latest = EncodedInputs(self._copy(), *parts)
+                self._latest = EncodedInputs(self._copy(self.precision), *parts)
             yield self._latest
 
     def probe(self, inputs: Sequence[Documents]) -> Tensor:

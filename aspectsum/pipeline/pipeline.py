@@ -151,8 +151,8 @@ class Pipeline:
         """For each input, the aspects that a sentence may be labelled with."""
         if ruled_out is None:
             return [self.aspects.names] * len(examples)
-        names, pairs = self.aspects.names, zip(self.detect(examples), ruled_out, strict=True)
-        return [[a for a in names if a not in missing] or presence.best() for presence, missing in pairs]
+        names, pairs = self.aspects.names, zip(examples, ruled_out, strict=True)
+        return [[a for a in names if a not in missing] or self.detect([e])[0].best() for e, missing in pairs]
 
 
 def _cited(text: ScoredText, example: Example) -> ScoredText:

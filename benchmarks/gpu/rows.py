@@ -113,7 +113,7 @@ def _train_pointer(options: argparse.Namespace, system: str, batch_size: int) ->
 def _decode(options: argparse.Namespace, backbone: str, system: str, count: int) -> Speed:
     """After a first call on another document, which is the warm-up."""
     examples, tokens = decoders.papers(options.data, _shrunk(options, count) + 1), 4 if options.tiny else 140
-    model = decoders.untuned(backbone, examples)
+    model = decoders.untuned(backbone)
     changes: dict[str, Any] = {"top_p": 0.9} if "sampling" in system else {}
     if decoders.is_decoder_only(model):  # transformers would block the source's n-grams too
         changes["no_repeat_ngram"] = 0

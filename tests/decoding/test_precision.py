@@ -74,4 +74,4 @@ def test_a_layer_after_relu_agrees_with_the_plain_one(threshold):
     torch.manual_seed(0)
     weight, inputs = torch.randn(7, 64), (torch.randn(5, 64) - threshold).relu()
     inputs[[0, 2, 4]] *= torch.tensor([[0], [0], [threshold == 0]])
-    torch.testing.assert_close(AfterRelu(weight, lambda dense: dense @ weight.T)(inputs), inputs @ weight.T)
+    torch.testing.assert_close(AfterRelu(weight)(inputs), inputs @ weight.T)

@@ -28,6 +28,8 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
     ids = {"bos_token": next(iter(network.opening), None), "eos_token": network.end}
     ids["pad_token"] = _padding(network)
     ids["unk_token"] = _unknown_token(backend, json.loads(tokenizer_json)["model"])
+    if isinstance(network, CausalBackbone):  # CTranslate2 needs all of them. As in GPT-2, the end token stands in
+        ids = {name: network.end if id is None else id for name, id in ids.items()}
     named = {name: backend.id_to_token(id) for name, id in ids.items() if id is not None}
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, model_max_length=network.window, **named)
     if isinstance(network, CausalBackbone):
@@ -36,6 +38,8 @@ def export(network: Backbone, tokenizer_json: str, settings: Decoding, folder: P
     model = without_wrappers(network.model)
     if (plain := merged(model)) is not model:
         model = plain.float()  # frozen weights may be in bf16, which would round much of the adapter away
+    if model.config.model_type == "bart":
+        model.config.normalize_before = False  # it is always so, but CTranslate2 asks
     model.generation_config = generation_config(network, settings)
     with staged(folder) as draft, no_weight_bars():
         model.save_pretrained(draft, state_dict=plain_state_dict(model))

@@ -1,7 +1,7 @@
 """Which aspects an input speaks of, by a network's encoder probe and its lexicon."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,15 +68,44 @@ class ProbeDetector(Scorer):
         return presences
 
     def absent(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[list[str]]:
-        return [_names(aspects, verdict.absent) for verdict in self._judge(examples, aspects)]
+        verdicts = self._settled_by_words(examples, aspects) or self._judge(examples, aspects)
+        return [_names(aspects, verdict.absent) for verdict in verdicts]
+
+    def _settled_by_words(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[_Verdict]:
+        """For one long input, a verdict whose `absent` is final, if no answer of the probe could change that.
+
+        So it is where each aspect has either a clear sentence or no words at all, and the input need not be encoded.
+        """
+        if len(examples) != 1 or examples[0].documents in self._verdicts:
+            return []
+        if len(sentences := examples[0].sentences()) <= _LONG_DOCUMENT:
+            return []
+        match = self.lexicon.match(sentences, aspects)
+        is_clear = torch.from_numpy(_margins(match.support).max(axis=0) >= _CLEAR_MARGIN)
+        if (self._may_be_present([match], aspects)[0] & ~is_clear).any():
+            return []
+        verdict = _Verdict(*torch.zeros(2, len(aspects)), absent=torch.ones(len(aspects), dtype=torch.bool))
+        self._look_at_sentences({examples[0].documents: sentences}, [match], [verdict], aspects)
+        return [verdict]
 
     def _judge(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[_Verdict]:
         new = {e.documents: e.sentences() for e in examples if e.documents not in self._verdicts}
         matches = [self.lexicon.match(sentences, aspects) for sentences in new.values()]
         verdicts = self._as_wholes(list(new), matches, aspects)
+        self._look_at_sentences(new, matches, verdicts, aspects)
+        self._verdicts.update(zip(new, verdicts, strict=True))
+        return [self._verdicts[example.documents] for example in examples]
+
+    def _look_at_sentences(
+        self,
+        inputs: Mapping[Documents, Sequence[str]],
+        matches: list[Match],
+        verdicts: list[_Verdict],
+        aspects: Sequence[str],
+    ) -> None:
+        """Accept each absent aspect that a single sentence is about."""
         doubts: list[tuple[_Verdict, int, str]] = []
-        for (documents, sentences), match, verdict in zip(new.items(), matches, verdicts, strict=True):
-            self._verdicts[documents] = verdict
+        for (documents, sentences), match, verdict in zip(inputs.items(), matches, verdicts, strict=True):
             may_drown = len(documents) > 1 or len(sentences) > _LONG_DOCUMENT or not _is_on_topic(match)
             margins = _margins(match.support)
             for aspect in verdict.absent.nonzero().flatten().tolist() if len(sentences) > 1 else ():
@@ -90,18 +119,21 @@ class ProbeDetector(Scorer):
         for (verdict, aspect, _), second in zip(doubts, second_looks, strict=True):
             if not second.absent[aspect]:
                 _accept(verdict, aspect, float(second.probabilities[aspect]))
-        return [self._verdicts[example.documents] for example in examples]
 
     def _as_wholes(self, inputs: list[Documents], matches: list[Match], aspects: Sequence[str]) -> list[_Verdict]:
         if not inputs:
             return []
         logits = probe_logits(self.runner, inputs)
-        supported = torch.from_numpy(np.stack([_supported(match) for match in matches]))
-        well_known = self.lexicon.well_known - set(self.runner.statistics.little_known)
-        supported |= torch.tensor([aspect not in well_known for aspect in aspects])
+        supported = self._may_be_present(matches, aspects)
         probabilities = self.calibration.probabilities(logits, torch.stack([match.presence for match in matches]))
         absent = ~supported | (probabilities < probabilities.new_tensor(self.calibration.absence_thresholds))
         return list(map(_Verdict, logits, probabilities * supported, absent))
+
+    def _may_be_present(self, matches: list[Match], aspects: Sequence[str]) -> Tensor:
+        """(inputs, aspects), False where the lexicon knows an aspect well, and the input has none of its words."""
+        well_known = self.lexicon.well_known - set(self.runner.statistics.little_known)
+        supported = torch.from_numpy(np.stack([_supported(match) for match in matches]))
+        return supported | torch.tensor([aspect not in well_known for aspect in aspects])
 
 
 def probe_logits(runner: Runner, inputs: Sequence[Documents]) -> Tensor:

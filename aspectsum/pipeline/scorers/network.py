@@ -1,6 +1,7 @@
 """Scoring with a trained network: by its encoder probe, or by its aspect mechanism."""
 
 import itertools
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,10 +21,18 @@ _LEXICON_WEIGHT = 3
 # A mechanism may hold about this many numbers for each word and known aspect.
 _NUMBERS_FOR_AN_ASPECT = 8
 _MOST_ROWS = 256
+# In a passage of this many tokens, attention is a small part of the work.
+_SHORT_PASSAGE = 192
 
 
 class _PassageScorer(Scorer):
-    """Reads a long text in passages, to its end."""
+    """Reads a text in passages, to its end.
+
+    Attributes:
+        long_text: A text of more tokens is read in shorter passages, and in int8 where the runner allows it.
+    """
+
+    long_text = math.inf
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
@@ -40,10 +49,25 @@ class _PassageScorer(Scorer):
 
     def score(self, texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> list[ScoredText]:
         codec = self.runner.codec
-        passages = [list(_passages(text, codec.count(text), codec.passage_tokens)) for text in texts]
+        lengths = list(map(codec.count, texts))
+        long = [index for index, counts in enumerate(lengths) if sum(counts) > self.long_text]
+        short = [index for index, counts in enumerate(lengths) if sum(counts) <= self.long_text]
+        scored = {}
+        for indices, runner, limit in (
+            (short, self.runner, codec.passage_tokens),
+            (long, self.runner.in_int8(), min(codec.passage_tokens, _SHORT_PASSAGE)),
+        ):
+            passages = [list(_passages(texts[index], lengths[index], limit)) for index in indices]
+            scored.update(zip(indices, self._score_passages(runner, passages, aspects), strict=True))
+        return [ScoredText(text, aspects, scored[index]) for index, text in enumerate(texts)]
+
+    def _score_passages(
+        self, runner: Runner, passages: list[list[Sequence[str]]], aspects: Sequence[str]
+    ) -> list[list[np.ndarray]]:
+        """For each text's passages, the word scores of all their sentences."""
         by_token: dict[Documents, tuple[np.ndarray, np.ndarray]] = {}
-        for batch in self.runner.in_batches(map(_as_input, itertools.chain(*passages)), "Segmenting"):
-            with self.runner.encoded(batch) as encoded:
+        for batch in runner.in_batches(map(_as_input, itertools.chain(*passages)), "Segmenting"):
+            with runner.encoded(batch) as encoded:
                 scores = self.score_tokens(encoded, aspects).float().cpu().numpy()
             for (documents, source), row in zip(encoded.sources.items(), scores, strict=True):
                 ends = source.ends()
@@ -54,8 +78,7 @@ class _PassageScorer(Scorer):
             sentence_ends = np.cumsum([len(sentence) + 1 for sentence in passage[:-1]])
             return self.score_words(passage, np.split(scores, np.searchsorted(ends, sentence_ends, "right")), aspects)
 
-        scored = (list(itertools.chain(*map(word_scores, group))) for group in passages)
-        return [ScoredText(text, aspects, scores) for text, scores in zip(texts, scored, strict=True)]
+        return [list(itertools.chain(*map(word_scores, group))) for group in passages]
 
 
 class ProbeScorer(_PassageScorer):
@@ -63,6 +86,8 @@ class ProbeScorer(_PassageScorer):
 
     The probe learns only of aspects that some documents lack, and the lexicon only the words that summaries use.
     """
+
+    long_text = 2048  # from about here on, int8 saves more time than converting the weights takes
 
     def __init__(self, runner: Runner, lexicon: Lexicon) -> None:
         super().__init__(runner)

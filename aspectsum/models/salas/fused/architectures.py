@@ -50,9 +50,9 @@ class FusedLinear:
             bias = torch.cat([layer.bias for layer in layers])
         if self.precision is None:
             return partial(functional.linear, weight=weight, bias=bias)
-        dense = fast_linear(weight, bias, self.precision)
-        is_sparse = self.after_relu and self.precision == "fp32" and weight.is_cpu and bias is None
-        return AfterRelu(weight, dense) if is_sparse else dense
+        if self.after_relu and bias is None and weight.is_cpu and weight.dtype == torch.float32:
+            return AfterRelu(weight)
+        return fast_linear(weight, bias, self.precision)
 
 
 Fuse = Callable[..., Linear]
