@@ -1,12 +1,19 @@
-"""What differs between devices: how a tensor is copied there, and which dtype is computed in."""
+"""What differs between devices: how a tensor is copied there, which dtype is computed in, and how memory is freed."""
 
 import contextlib
+import ctypes
+import functools
 import math
+import platform
+import sys
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
+
+# Two options of glibc's `mallopt`, and the highest value to which glibc raises the second by itself.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _LARGEST_IN_HEAP = -1, -3, 32 << 20
 
 
 def to_device(tensor: Tensor, device: torch.device) -> Tensor:
@@ -44,3 +51,24 @@ def compute_dtype(tensor: Tensor) -> torch.dtype:
     """The dtype that a matrix product with `tensor` has: autocast's where that is on, and otherwise the tensor's."""
     device = tensor.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
+
+
+def keep_freed_memory(keep: bool = True) -> None:
+    """glibc would hand each training step's activations back to the system, and the next would fault them in again.
+
+    Without `keep`, the thresholds become those that glibc chooses by itself for a program with large tensors.
+    """
+    if libc := _glibc():
+        libc.mallopt(_MMAP_THRESHOLD, _LARGEST_IN_HEAP)
+        libc.mallopt(_TRIM_THRESHOLD, -1 if keep else 2 * _LARGEST_IN_HEAP)
+
+
+def release_freed_memory() -> None:
+    """Batches of ever new shapes fragment the heap. glibc keeps the gaps, so a long job would grow without end."""
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+@functools.cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None

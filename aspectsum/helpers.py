@@ -70,6 +70,10 @@ class HelperModel(ABC, Generic[T]):
             self._model = model
         return self._model
 
+    def close(self) -> None:
+        """Free its weights. It is opened again when it is next used."""
+        self._model = None
+
     def pin(self, revision: str | None, folder: Path | None = None) -> None:
         """Use the revision that a saved model names, and the copy in `folder` if it holds one."""
         if folder or revision not in (None, self.revision):

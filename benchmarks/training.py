@@ -22,7 +22,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from aspectsum import AspectDataModule, Example, Salas, read_examples
 from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.data.example import join
-from aspectsum.training.memory import keep_freed_memory
+from aspectsum.devices import keep_freed_memory
 from benchmarks.decoders import peer_model
 from benchmarks.harness import (
     DEVICE,
@@ -126,7 +126,7 @@ def measure(system: str, options: Run) -> Speed:
         whole = {"view": "joint", "max_source_tokens": 1024, "long_input": "start", "checker": None}
         trainer.fit(Salas(options.backbone, lora=LORA if options.lora else None, **whole, **OURS[system]), data)
     else:
-        keep_freed_memory(DEVICE)
+        keep_freed_memory()
         model = peer_model(options.backbone, torch.float32)
         model = with_lora(model) if options.lora else model
         collate = transformers.DataCollatorForSeq2Seq(transformers.AutoTokenizer.from_pretrained(options.backbone))

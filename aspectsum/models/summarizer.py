@@ -20,8 +20,9 @@ from aspectsum.data.example import Example, Summary, ViewName
 from aspectsum.data.limits import listing
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
-from aspectsum.devices import plain_precision, to_device
+from aspectsum.devices import keep_freed_memory, plain_precision, release_freed_memory, to_device
 from aspectsum.errors import InputError, require_at_least, require_one_of
+from aspectsum.helpers import helpers_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
 from aspectsum.metrics.controls import compare_with_controls
@@ -56,14 +57,7 @@ from aspectsum.storage.saved import SavedModel
 from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
-from aspectsum.training.memory import (
-    PartMeans,
-    keep_freed_memory,
-    loss_in_parts,
-    release_gaps,
-    return_freed_memory,
-    split_batch,
-)
+from aspectsum.training.memory import PartMeans, loss_in_parts, split_batch
 from aspectsum.training.new_aspects import (
     check_names,
     grown,
@@ -84,6 +78,8 @@ log = logging.getLogger(__name__)
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
+# The heap's unused pages go back to the system once in this many batches.
+_RELEASE_INTERVAL = 16
 # Under squared error, an output beyond this has all but stopped learning.
 _SATURATED_LOGIT = 5.0
 _LEAST_EVIDENCE = 10
@@ -194,6 +190,7 @@ class Summarizer(System):
         self.inference_copy = InferenceCopy()
         self.activation_gb = activation_gb
         self._part_means: PartMeans | None = None
+        self._step_is_whole = False
         self._rehearsed: Sequence[str] = ()
 
     # What a family supplies
@@ -522,7 +519,14 @@ class Summarizer(System):
         replan(self.trainer, self._data())
         if not (self._is_trial() or self.trainer.fast_dev_run):  # type: ignore[attr-defined]
             self.calibrate_replacement(self._data())
-        keep_freed_memory(self.device)
+        self._close_helpers()
+        if self.device.type == "cpu":
+            keep_freed_memory()
+
+    def _close_helpers(self) -> None:
+        """Training needs their memory, and does not need them."""
+        for helper in helpers_of(self):
+            helper.close()
 
     def calibrate_replacement(self, data: AspectDataModule) -> None:
         """Check the references as the model's summaries will be checked. It needs no weights, so it comes first."""
@@ -536,7 +540,9 @@ class Summarizer(System):
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
-        release_gaps(self.device, index)
+        if index % _RELEASE_INTERVAL == 0:
+            release_freed_memory()
+        self._step_is_whole = (index + 1) % self.trainer.accumulate_grad_batches == 0 or self.trainer.is_last_batch
         # Lightning divides by the first, and DDP by the second.
         scale = 0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size
         parts = split_batch(batch, self.network, self.activation_gb, self.trainer)
@@ -552,7 +558,9 @@ class Summarizer(System):
 
     def on_train_end(self) -> None:
         """Calibrate the final weights, unless they are those that the last validation saw."""
-        return_freed_memory(self.device)
+        if self.device.type == "cpu":
+            keep_freed_memory(False)
+        release_freed_memory()
         trainer, data = self.trainer, self._data()
         if not trainer.enable_validation or is_sharded(trainer) or self._is_trial():
             return
@@ -564,7 +572,9 @@ class Summarizer(System):
 
     def on_validation_start(self) -> None:
         self._require_prepared()
-        release_gaps(self.device)
+        if self._step_is_whole:  # its gradients would only wait to be cleared
+            self.zero_grad()
+        release_freed_memory()
         self._validation = Validation(self.trainer)
 
     def validation_step(self, batch: Batch) -> None:
@@ -606,6 +616,7 @@ class Summarizer(System):
                 self._log_scores("val")
             if fitting and not self._is_trial():
                 log_samples(trainer, held_out[: self.validation_samples], self.pipeline(precision="auto").summarize)
+                self._close_helpers()
         self._validated_step = self.global_step
 
     def _calibrate(self, examples: Sequence[Example], logits: Tensor | None = None) -> None:

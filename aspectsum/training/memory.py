@@ -1,9 +1,7 @@
-"""The memory of training: a batch that would need too much is computed in parts, and freed memory is used again."""
+"""Training within a budget of memory: a batch that would need more is computed in parts."""
 
-import ctypes
 import itertools
 import math
-import platform
 from collections.abc import Callable
 
 import numpy as np
@@ -17,9 +15,6 @@ from aspectsum.training.processes import is_sharded
 
 # A CPU is no faster with more. It is the same on every machine, since dropout depends on where a batch is cut.
 _CPU_GB = 1.0
-# The options of glibc's `mallopt`, and the highest value to which glibc raises the second by itself.
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _LARGEST_IN_HEAP = -1, -3, 32 << 20
-_TRIM_INTERVAL = 16
 
 
 def split_batch(batch: Batch, network: Network, gigabytes: float | None, trainer: Trainer) -> list[Batch]:
@@ -81,27 +76,3 @@ class PartMeans:
         total = earlier + mean.detach().float() * count
         self._sums[name] = total, counted + count
         return total / (counted + count)
-
-
-def keep_freed_memory(device: torch.device) -> None:
-    """glibc would hand each step's activations back to the system, and the next step would fault them in again."""
-    if libc := _glibc(device):
-        libc.mallopt(_MMAP_THRESHOLD, _LARGEST_IN_HEAP)
-        libc.mallopt(_TRIM_THRESHOLD, -1)
-
-
-def release_gaps(device: torch.device, index: int = 0) -> None:
-    """Batches of changing shapes leave unused gaps in the heap. Before some batches, their pages are given back."""
-    if index % _TRIM_INTERVAL == 0 and (libc := _glibc(device)):
-        libc.malloc_trim(0)
-
-
-def return_freed_memory(device: torch.device) -> None:
-    """Undo `keep_freed_memory`. The threshold is the one that glibc chooses for a program with large tensors."""
-    if libc := _glibc(device):
-        libc.mallopt(_TRIM_THRESHOLD, 2 * _LARGEST_IN_HEAP)
-    release_gaps(device)
-
-
-def _glibc(device: torch.device) -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if device.type == "cpu" and platform.libc_ver()[0] == "glibc" else None

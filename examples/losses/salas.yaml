@@ -13,5 +13,5 @@ data:
   val_share: 0
   batch_size: 4
 trainer:
-  max_steps: 25
+  max_steps: 16
   default_root_dir: runs/salas

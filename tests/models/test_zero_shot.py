@@ -242,7 +242,7 @@ def test_batches_give_what_sentence_transformers_gives(tmp_path):
 
 def test_remembered_rows_are_bounded_and_a_large_call_releases_memory(encoder, monkeypatch):
     monkeypatch.setattr(text_models, "_REMEMBERED", 100)
-    monkeypatch.setattr(text_models, "_release_freed_memory", release := Mock(wraps=text_models._release_freed_memory))
+    monkeypatch.setattr(text_models, "release_freed_memory", release := Mock(wraps=text_models.release_freed_memory))
     embed, texts = SentenceEncoder(encoder), [f"Room {n} was good." for n in range(600)]
     np.testing.assert_array_equal(embed(texts)[[0, -1]], embed([texts[0], texts[-1]]))
     assert (len(embed._rows), release.call_count) == (100, 1)

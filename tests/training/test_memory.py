@@ -61,3 +61,13 @@ def test_the_estimate_is_near_what_the_backward_pass_keeps(backbone):
     assert 2 <= len(parts) <= 4
     scores = torch.cat([model(part).target_log_probs.sum(dim=1) for part in parts])
     torch.testing.assert_close(scores, output.target_log_probs.sum(dim=1))
+
+
+def test_a_validation_within_a_step_keeps_its_gradients(bart):
+    def weights(**settings):
+        model, data = prepared(Salas(bart)), AspectDataModule(toy_examples(8), toy_examples(1, 1), batch_size=2)
+        model.keeps_last_weights = False
+        quiet_trainer(accumulate_grad_batches=2, **settings).fit(model, data)
+        return model.network.state_dict()
+
+    torch.testing.assert_close(weights(val_check_interval=1), weights(), atol=0, rtol=0)

@@ -1,8 +1,6 @@
 """The frozen, pretrained models that embed texts and classify their sentiment."""
 
-import ctypes
 import itertools
-import sys
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,6 +13,7 @@ import torch
 from aspectsum import hub
 from aspectsum.decoding.linear import has_onednn
 from aspectsum.decoding.precision import inference_copy
+from aspectsum.devices import release_freed_memory
 from aspectsum.errors import InputError
 from aspectsum.helpers import HelperModel
 from aspectsum.progress import counter
@@ -50,6 +49,10 @@ class TextModel(HelperModel[tuple[Any, Any]]):
         """int8 weights cannot be pickled."""
         return vars(self) | {"_placed": None, "_rows": {}}
 
+    def close(self) -> None:
+        super().close()
+        self._placed = None
+
     @abstractmethod
     def _run(self, network: Any, tokenizer: Any, texts: list[str]) -> np.ndarray: ...
 
@@ -82,7 +85,7 @@ class TextModel(HelperModel[tuple[Any, Any]]):
         for text in list(itertools.islice(self._rows, max(0, len(self._rows) - _REMEMBERED))):
             del self._rows[text]
         if len(new) >= _MANY_TEXTS:
-            _release_freed_memory()
+            release_freed_memory()
         return rows
 
     def _batches(self, texts: list[str], tokenizer: Any) -> Iterator[list[str]]:
@@ -139,12 +142,6 @@ class SentimentClassifier(TextModel):
         by_label = network(**inputs).logits.softmax(dim=-1).cpu().numpy()  # (texts, labels)
         columns = np.eye(3, dtype=np.float32)[_polarity_columns(network.config.id2label)]
         return np.log((by_label @ columns).clip(min=1e-12))
-
-
-def _release_freed_memory() -> None:
-    """Batches of ever new shapes fragment the heap. glibc keeps the gaps, so a long job would grow without end."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def _truncation(tokenizer: Any) -> dict[str, Any]:
