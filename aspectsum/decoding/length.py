@@ -1,4 +1,4 @@
-"""Keeping a part open until it is long enough."""
+"""Keeping the parts of a summary about as long as those of the references."""
 
 import torch
 from torch import Tensor
@@ -7,18 +7,21 @@ from aspectsum.decoding.constraints import Constraint, Hypotheses
 
 # Finite, since the length limit may leave no choice but to close a part.
 _TOO_EARLY = -20.0
+# Small enough to go on after a stop that ends no sentence, as in "3.5".
+_TOO_LATE = -8.0
 
 
-class LeastPartLength(Constraint):
-    """Neither a marker nor the end comes before a part has its least number of tokens.
+class PartLength(Constraint):
+    """A part stays open until it has its fewest tokens. Past its most, it ends as soon as `FollowRequest` lets it.
 
     Args:
-        least: (rows, markers + 1), for the part that each marker opens, and last for a summary without markers.
+        limits: (rows, markers + 1, 2), the fewest and the most tokens of the part that each marker opens, and
+            last of a summary without markers.
     """
 
-    def __init__(self, least: Tensor, markers: range, end: int) -> None:
-        self.least, self.markers = least, markers
-        self.closers = torch.tensor([*markers, end], device=least.device)
+    def __init__(self, limits: Tensor, markers: range, end: int) -> None:
+        self.limits, self.markers = limits, markers
+        self.closers = torch.tensor([*markers, end], device=limits.device)
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         tokens, length = hypotheses.tokens, hypotheses.length
@@ -28,6 +31,7 @@ class LeastPartLength(Constraint):
         is_marker = written & (tokens >= self.markers.start) & (tokens < self.markers.stop)
         opened = (places * is_marker).amax(dim=-1, keepdim=True)  # (rows, beams, 1)
         column = (tokens.gather(-1, opened) - self.markers.start).where(opened > 0, len(self.markers))
-        least = self.least[hypotheses.rows].gather(1, column[..., 0])[..., None]
-        penalty = torch.where(length - opened.maximum(first) < least, _TOO_EARLY, 0.0).to(log_probs.dtype)
-        log_probs.index_add_(-1, self.closers, penalty.expand(-1, -1, len(self.closers)))
+        fewest, most = self.limits[hypotheses.rows].gather(1, column.expand(-1, -1, 2)).split(1, dim=-1)
+        so_far, closers = length - opened.maximum(first), log_probs.index_select(-1, self.closers)
+        log_probs += torch.where((so_far >= most) & closers.isfinite().any(dim=-1, keepdim=True), _TOO_LATE, 0.0)
+        log_probs.index_copy_(-1, self.closers, closers + torch.where(so_far < fewest, _TOO_EARLY, 0.0))

@@ -13,7 +13,7 @@ from torch.nn.functional import pad
 from aspectsum.data.batches.batch import Encoded
 from aspectsum.decoding.constraints import Ban, Constraint, Forced, Hypotheses, MinLength, NoRepeatNgram
 from aspectsum.decoding.drafts import Drafts
-from aspectsum.decoding.length import LeastPartLength
+from aspectsum.decoding.length import PartLength
 from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.sampling import Sample
 from aspectsum.decoding.settings import Decoding
@@ -224,9 +224,9 @@ def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[En
     constraints: list[Constraint] = [Ban(step.banned, beams.rows.device)]
     if step.markers:
         constraints.append(FollowRequest(step.markers, step.end, beams.limits, len(step.opening)))
-    if step.least_tokens is not None:
+    if step.part_lengths is not None:
         markers = step.markers.tokens if step.markers else range(0)
-        constraints.append(LeastPartLength(step.least_tokens, markers, step.end))
+        constraints.append(PartLength(step.part_lengths, markers, step.end))
     if settings.min_tokens:
         constraints.append(MinLength(settings.min_tokens, step.end))
     if settings.no_repeat_ngram:

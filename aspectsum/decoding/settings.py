@@ -22,8 +22,9 @@ class Decoding(Record):
         early_stopping: Stop once `beams` hypotheses have finished, even if a live one scores better.
         min_tokens: The fewest tokens before the end token. By default, the shortest part seen in training.
         max_tokens: The most tokens, the end token included. By default, the longest training target.
-        min_relative_length: The fewest tokens of a part, as a share of its aspect's mean in training. By default,
-            what `fit` found to give summaries as long as the references.
+        min_relative_length: The fewest tokens of a part, as a share of its aspect's mean in training.
+        max_relative_length: Past this share, a part that opens with a marker ends with its sentence. For both, 0 is no
+            limit. If neither is given, they are what `fit` found to give summaries as long as the references.
         no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
         temperature: Above 0, tokens are drawn at random instead of searched for, and the higher it is, the more
             evenly. `n_best` summaries are drawn and ranked, and `beams` does not apply.
@@ -53,11 +54,16 @@ class Decoding(Record):
     top_p: float = 1.0
     seed: int | None = None
     min_relative_length: float | None = None
+    max_relative_length: float | None = None
 
     @property
     def samples(self) -> bool:
         """Whether tokens are drawn at random."""
         return self.top_p < 1 if self.temperature is None else self.temperature > 0
+
+    @property
+    def sets_length(self) -> bool:
+        return self.min_relative_length is not None or self.max_relative_length is not None
 
     @property
     def width(self) -> int:
@@ -67,7 +73,7 @@ class Decoding(Record):
     def __post_init__(self) -> None:
         require_at_least(0, min_tokens=self.min_tokens, no_repeat_ngram=self.no_repeat_ngram, memory_gb=self.memory_gb)
         require_at_least(1, beams=self.beams, n_best=self.n_best)
-        require_at_least(0, min_relative_length=self.min_relative_length)
+        require_at_least(0, min_relative_length=self.min_relative_length, max_relative_length=self.max_relative_length)
         require_at_least(1, max_tokens=self.max_tokens)
         require_one_of(get_args(Precision), precision=self.precision)
         require_at_least(0, seed=self.seed)

@@ -44,7 +44,7 @@ class Step(ABC):
         opening: The tokens that every summary begins with.
         banned: The tokens that are not written after those.
         markers: If the network writes any.
-        least_tokens: (rows, markers + 1), of the part that each marker opens, and last of a summary without markers.
+        part_lengths: The `limits` of `PartLength`, if there are any.
         static: Whether a call can be replayed as a CUDA graph: for one `horizon`, it runs the same
             operations on the same tensors, changes its state only in place, and never waits for the device.
     """
@@ -55,7 +55,7 @@ class Step(ABC):
     opening: Sequence[int] = ()
     banned: Sequence[int] = ()
     markers: Markers | None = None
-    least_tokens: Tensor | None = None
+    part_lengths: Tensor | None = None
     static = False
 
     @abstractmethod

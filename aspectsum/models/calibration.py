@@ -3,7 +3,8 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -24,10 +25,27 @@ _NEGLIGIBLE_SUPPORT = 0.05
 _MOST_PARTS, _PARTS_FOR_AN_ASPECT, _ENOUGH_PARTS = 150, 24, 8
 
 _MOST_WRITTEN = 24
-# Summaries with at least this share of the references' words are long enough.
-_LONG_ENOUGH = 0.92
-# The least relative length to try first, and then if that gives too few words or too many.
-_FIRST_TRIAL, _LONGER, _SHORTER = 0.7, 1.0, 0.45
+# Summaries whose words are within this factor of the references' are as long as those.
+_NEAR = 1.08
+# For each setting, the value to try first, and then the next if that gives too few words or too many.
+_TRIALS = {"min_relative_length": (0.7, 1.0, 0.45), "max_relative_length": (0.8, 1.2, 0.55)}
+
+
+@dataclass
+class LengthTrial:
+    """Summaries that were written with some settings of `Decoding`, and their words over the references'."""
+
+    settings: dict[str, float]
+    summaries: list[Summary]
+    ratio: float
+
+    @property
+    def is_near(self) -> bool:
+        return 1 / _NEAR <= self.ratio <= _NEAR
+
+    def __str__(self) -> str:
+        chosen = "".join(f", with decoding.{name} {value:g}" for name, value in self.settings.items() if value)
+        return f"summaries have {self.ratio:.0%} of the references' words{chosen}"
 
 
 def entailment_if_available() -> Literal["words", "entailment"]:
@@ -67,34 +85,29 @@ def describe_thresholds(thresholds: dict[str, dict[str, float]], aspects: Sequen
 
 
 def choose_length(
-    write: Callable[[float], list[Summary]], examples: Sequence[Example], given: float | None
-) -> tuple[float, list[Summary]]:
-    """The least relative length at which `write` gives about as many words as the references, and its summaries."""
-    first = given or 0.0
-    tried = {first: write(first)}
-    if given is None and length_ratio(tried[first], examples) < _LONG_ENOUGH:
-        tried[_FIRST_TRIAL] = write(_FIRST_TRIAL)
-        ratio = length_ratio(tried[_FIRST_TRIAL], examples)
-        if not _LONG_ENOUGH <= ratio <= 1 / _LONG_ENOUGH:
-            second = _LONGER if ratio < 1 else _SHORTER
-            tried[second] = write(second)
-    return min(tried.items(), key=lambda trial: abs(length_ratio(trial[1], examples) - 1))
+    write: Callable[..., list[Summary]], examples: Sequence[Example], names: Collection[str]
+) -> LengthTrial:
+    """Which value of the settings `names` makes `write` give about as many words as the references have."""
+    wanted = sum(np.mean([count_words(join(parts)) for parts in references(each.summary)]) for each in examples)
+
+    def trial(**settings: float) -> LengthTrial:
+        summaries = write(**settings)
+        return LengthTrial(settings, summaries, float(sum(count_words(each.text) for each in summaries) / wanted))
+
+    trials = [trial(**dict.fromkeys(names, 0.0))]
+    name = "min_relative_length" if trials[0].ratio < 1 else "max_relative_length"
+    if name in names and not trials[0].is_near:
+        first, longer, shorter = _TRIALS[name]
+        trials.append(trial(**{name: first}))
+        if not trials[1].is_near:
+            trials.append(trial(**{name: longer if trials[1].ratio < 1 else shorter}))
+    return min(trials, key=lambda each: abs(each.ratio - 1))
 
 
 def length_trial_examples(held_out: Sequence[Example], pipeline: Pipeline) -> list[Example]:
     """An even share of the examples, each with its reference's plan as the request."""
     examples = map(pipeline.aspects.respell, held_out[:: math.ceil(len(held_out) / _MOST_WRITTEN)])
     return [each.replace(aspects=None if pipeline.request_refusal else each.plan or None) for each in examples]
-
-
-def describe_length(least: float, summaries: Sequence[Summary], examples: Sequence[Example]) -> str:
-    found = f"summaries have {length_ratio(summaries, examples):.0%} of the references' words"
-    return f"{found}, with decoding.min_relative_length {least:g}"
-
-
-def length_ratio(summaries: Sequence[Summary], examples: Sequence[Example]) -> float:
-    wanted = sum(np.mean([count_words(join(parts)) for parts in references(each.summary)]) for each in examples)
-    return float(sum(count_words(summary.text) for summary in summaries) / wanted)
 
 
 def _to_check(examples: Iterable[Example]) -> tuple[list[Summary], list[Plan]]:

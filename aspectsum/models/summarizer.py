@@ -6,7 +6,7 @@ import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -29,7 +29,6 @@ from aspectsum.metrics.controls import compare_with_controls
 from aspectsum.metrics.summaries import references_of
 from aspectsum.models.calibration import (
     choose_length,
-    describe_length,
     describe_thresholds,
     length_trial_examples,
     replacement_thresholds,
@@ -262,16 +261,18 @@ class Summarizer(System):
             return
         examples = length_trial_examples(data.examples("val"), pipeline)
 
-        def write(least: float) -> list[Summary]:
-            unchecked = dataclasses.replace(self.pipeline(min_relative_length=least, precision="auto"), checker=None)
+        def write(**lengths: float) -> list[Summary]:
+            unchecked = dataclasses.replace(self.pipeline(None, precision="auto", **lengths), checker=None)
             return unchecked.summarize(examples, "write")
 
-        least, summaries = choose_length(write, examples, self.decoding.min_relative_length)
-        self.statistics.min_relative_length = least
-        log.info(f"{'Length:':14}{describe_length(least, summaries, examples)}")
+        limits = ["min_relative_length", "max_relative_length"][: 2 if self.example_encoder.codec.markers else 1]
+        best = choose_length(write, examples, [] if self.decoding.sets_length else limits)
+        lengths = dict.fromkeys(limits, 0.0) | best.settings
+        self.statistics = dataclasses.replace(self.statistics, **cast(dict[str, Any], lengths))
+        log.info(f"{'Length:':14}{best}")
         training = list(map(pipeline.aspects.respell, data.sample("train")))
         given, rule = not pipeline.request_refusal, references_of(self.metrics)
-        comparison = compare_with_controls(examples, summaries, training, given_plan=given, references=rule)
+        comparison = compare_with_controls(examples, best.summaries, training, given_plan=given, references=rule)
         if comparison.warning:
             log.warning(comparison.warning)
 

@@ -28,8 +28,6 @@ _LEAST_RELEVANCE = 0.55
 
 # From this many documents on, half of them say about what all of them do.
 _MANY_DOCUMENTS = 10
-# The share of the evidence that may give way, in training, to the sentences that the reference draws on.
-_SOURCES_SHARE = 1 / 3
 
 
 @dataclass
@@ -63,50 +61,12 @@ class Evidence:
             evidence[aspect] = [sentences[index] for index in chosen]
         return evidence
 
-
-class TrainingEvidence:
-    """What the network reads of one example while it learns to write each reference.
-
-    Two things keep it from learning the references by heart. Each reading comes from another half of the documents.
-    And it holds the sentences that the reference draws on, so that the network is never asked to make things up.
-    """
-
-    def __init__(self, evidence: Evidence, example: Example, seed: int) -> None:
-        self.max_words, self.generator = evidence.max_words, random.Random(seed)
-        documents, among = example.documents, sorted(set(example.plan))
-        self.is_ranked = len(documents) > 1
-        self.sentences = list(dict.fromkeys(example.sentences()))
-        self.places = {sentence: place for place, sentence in enumerate(self.sentences)}
-        self.with_term = defaultdict[str, list[int]](list)
-        for place, sentence in enumerate(self.sentences):
-            for term in _terms(sentence):
-                self.with_term[term].append(place)
-        self.samples = evidence.samples if len(documents) >= _MANY_DOCUMENTS else 1
-        halves = (self.generator.sample(documents, len(documents) // 2) for _ in range(self.samples - 1))
-        self.chosen = [evidence.of(some, among) for some in (documents, *halves)]
-
-    def readings(self, aspect: str, reference: str) -> list[str]:
-        sources = _within(self._sources(reference), _SOURCES_SHARE * self.max_words)
-        return [" ".join(self._with(chosen[aspect], sources)) for chosen in self.chosen]
-
-    def _sources(self, reference: str) -> list[str]:
-        """For each sentence of `reference`, the source sentence that has most of its terms, if one has a third."""
-        found = []
-        for terms in map(_terms, split_sentences(reference)):
-            places = [place for term in terms for place in self.with_term.get(term, ())]
-            if places and 3 * (counts := np.bincount(places)).max() >= len(terms):
-                found.append(self.sentences[counts.argmax()])
-        return list(dict.fromkeys(found))
-
-    def _with(self, evidence: list[str], sources: list[str]) -> list[str]:
-        """Nothing in the order gives the added sentences away."""
-        missing = [sentence for sentence in sources if sentence not in evidence]
-        if not self.is_ranked:
-            return sorted(evidence + missing, key=lambda sentence: self.places.get(sentence, 0))
-        kept = _within(evidence, self.max_words - sum(map(count_words, missing))) or evidence[:1]
-        for sentence in missing:
-            kept.insert(self.generator.randint(0, len(kept)), sentence)
-        return kept
+    def for_training(self, example: Example, seed: int) -> list[dict[str, list[str]]]:
+        """That of all the documents and, of many, that of random halves, so that no reference is learned by heart."""
+        documents, generator = example.documents, random.Random(seed)
+        further = self.samples - 1 if len(documents) >= _MANY_DOCUMENTS else 0
+        halves = (generator.sample(documents, len(documents) // 2) for _ in range(further))
+        return [self.of(some, sorted(set(example.plan))) for some in (documents, *halves)]
 
 
 def choose(
@@ -155,8 +115,3 @@ def _terms(sentence: str) -> list[str]:
     content = list(filter(is_content_word, words))
     pairs = (" ".join(pair) for pair in itertools.pairwise(words) if any(map(is_content_word, pair)))
     return list(dict.fromkeys([*content, *pairs]))
-
-
-def _within(sentences: Sequence[str], words: float) -> list[str]:
-    totals = itertools.accumulate(map(count_words, sentences))
-    return [sentence for sentence, total in zip(sentences, totals, strict=True) if total <= words]

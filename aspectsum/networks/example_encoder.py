@@ -14,7 +14,7 @@ from torch import Tensor
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import NO_ASPECT, Encoded, Ids
 from aspectsum.data.example import Example, Part, View, ViewName, join, references
-from aspectsum.networks.evidence import Evidence, TrainingEvidence
+from aspectsum.networks.evidence import Evidence
 from aspectsum.networks.interface import Codec, SourceText
 from aspectsum.networks.punctuation import Punctuation
 from aspectsum.networks.row_text import ReadText
@@ -75,17 +75,17 @@ class ExampleEncoder:
         example = self.aspects.respell(example)
         key = key_of(example)
         if self.evidence and example.plan:
-            evidence = TrainingEvidence(self.evidence, example, key)
-            return [list(self._evidence_rows(evidence, view, key)) for view in example.per_aspect()]
+            samples = self.evidence.for_training(example, key)
+            return [list(self._evidence_rows(samples, view, key)) for view in example.per_aspect()]
         source = self.codec.read(example.documents)
         views = example.joint() if self.view == "joint" else example.per_aspect()
         return [
             [self.row(source, replace(view, parts=parts), key) for parts in references(view.parts)] for view in views
         ]
 
-    def _evidence_rows(self, evidence: TrainingEvidence, view: View, key: int) -> Iterator[Encoded]:
+    def _evidence_rows(self, samples: Sequence[Mapping[str, list[str]]], view: View, key: int) -> Iterator[Encoded]:
         for parts in references(view.parts):
-            for text in evidence.readings(view.request[0], join(parts)):
+            for text in (" ".join(sample[view.request[0]]) for sample in samples):
                 yield self.row(self.codec.read([text]), replace(view, parts=parts), key)
 
     def row(self, source: SourceText, view: View, key: int = 0) -> Encoded:

@@ -140,10 +140,10 @@ class Runner:
         step = encoded.network.step(batch, memory, self.settings.width, max(limits))
         if step.markers:
             step.markers = self._restricted(step.markers, encoded, sequences)
-        if share := self.settings.min_relative_length:
+        if self.settings.min_relative_length or self.settings.max_relative_length:
             rows = zip(sequences, batch.rows, strict=True)
-            least_tokens = [self.statistics.least_tokens(s.request, share, len(row.source)) for s, row in rows]
-            step.least_tokens = torch.tensor(least_tokens, device=self.device)[:, -len(self.codec.markers) - 1 :]
+            limits_by_row = [self.statistics.part_lengths(s.request, self.settings, len(r.source)) for s, r in rows]
+            step.part_lengths = torch.tensor(limits_by_row, device=self.device)[:, -len(self.codec.markers) - 1 :]
         least = max(self.settings.min_tokens or 0, len(step.opening) + 1)
         settings = replace(self.settings, min_tokens=least, max_tokens=None)
         with _CONSTRAINTS_IN_USE if settings.constraints else contextlib.nullcontext():

@@ -37,7 +37,7 @@ class TrainingStatistics(Record):
         evidence_words: The most words of an aspect's evidence, or 0 if it reads whole sources.
         part_words: The mean words of a part.
         aspect_tokens: The mean tokens of each aspect's parts and, under "", of a whole summary.
-        min_relative_length: The setting of `Decoding` that gave summaries as long as the references.
+        min_relative_length, max_relative_length: The settings that gave summaries as long as the references.
         checker: What the setting "auto" stands for.
         replace_below: For each kind of check and aspect, the support below which a part is replaced.
         added_aspects: The latest that `add_aspects` gave it.
@@ -57,6 +57,7 @@ class TrainingStatistics(Record):
     part_words: float = 0.0
     aspect_tokens: dict[str, float] = field(default_factory=dict)
     min_relative_length: float = 0.0
+    max_relative_length: float = 0.0
     checker: Literal["words", "entailment"] = "words"
     replace_below: dict[str, dict[str, float]] = field(default_factory=dict)
     added_aspects: Sequence[str] = ()
@@ -84,19 +85,31 @@ class TrainingStatistics(Record):
         self.aspect_tokens |= {aspect: round(fmean(count_tokens(found)), 1) for aspect, found in texts.items()}
         self.part_words = round(fmean(count_words(part.text) for each in examples for part in each.summary), 1)
 
-    def least_tokens(self, request: Sequence[str], share: float, source_tokens: int) -> list[float]:
-        """For a part of each aspect, and last for a whole summary. A short source is not padded out to that."""
-        means = [self.aspect_tokens.get(aspect, 0) for aspect in self.aspects]
+    def part_lengths(self, request: Sequence[str], settings: Decoding, source_tokens: int) -> list[tuple[float, float]]:
+        """The fewest and the most tokens for a part of each aspect, and last for a whole summary.
+
+        A short source is not padded out, and only a part made of sentences has a good place to end early.
+        """
         whole = sum(self.aspect_tokens.get(aspect, 0) for aspect in request or [""])
-        share = min(share, _MOST_OF_SOURCE * source_tokens / max(1, whole))
-        return [share * tokens for tokens in (*means, whole)]
+        least = min(settings.min_relative_length or 0, _MOST_OF_SOURCE * source_tokens / max(1, whole))
+        most, limits = settings.max_relative_length or 0, []
+        for aspect in self.aspects:
+            mean, in_sentences = (
+                self.aspect_tokens.get(aspect, 0),
+                self.writes_sentences and aspect not in self.phrase_aspects,
+            )
+            limits.append((least * mean, (in_sentences and most * mean) or math.inf))
+        return [*limits, (least * whole, math.inf)]
 
     def complete(self, settings: Decoding) -> Decoding:
         """`settings`, with the length limits that it leaves open."""
         most = settings.max_tokens or max(self.max_tokens, (settings.min_tokens or 0) + 1)
         least = min(self.min_tokens, most) if settings.min_tokens is None else settings.min_tokens
-        share = self.min_relative_length if settings.min_relative_length is None else settings.min_relative_length
-        return replace(settings, min_tokens=least, max_tokens=most, min_relative_length=share)
+        if not settings.sets_length:
+            settings = replace(
+                settings, min_relative_length=self.min_relative_length, max_relative_length=self.max_relative_length
+            )
+        return replace(settings, min_tokens=least, max_tokens=most)
 
     def room_for(self, parts: int) -> int:
         """The tokens that a request of several parts may need."""

@@ -5,9 +5,9 @@ import logging
 import pytest
 import torch
 
-from aspectsum import AspectDataModule, Example, Part, PointerGenerator, Salas, Summary, load
+from aspectsum import AspectDataModule, Decoding, Example, Part, PointerGenerator, Salas, Summary, load
 from aspectsum.decoding.constraints import Hypotheses
-from aspectsum.decoding.length import LeastPartLength
+from aspectsum.decoding.length import PartLength
 from aspectsum.errors import InputError
 from aspectsum.models.calibration import choose_length, describe_thresholds, replacement_thresholds
 from aspectsum.models.salas import pretrained
@@ -38,41 +38,44 @@ def test_a_pointer_generator_whose_references_copy_quotes_where_it_has_garbled(c
 
 
 @pytest.mark.parametrize(
-    ("words", "given", "chosen", "trials"),
+    ("words", "chosen"),
     [
-        ({0: 19}, None, 0, 1),
-        ({0: 10, 0.7: 20}, None, 0.7, 2),
-        ({0: 10, 0.7: 15, 1: 21}, None, 1, 3),
-        ({0: 14, 0.7: 27, 0.45: 22}, None, 0.45, 3),
-        ({0: 18, 0.7: 30, 0.45: 25}, None, 0, 3),
-        ({0: 10}, 0, 0, 1),
+        ([19], {}),
+        ([10, 20], {"min_relative_length": 0.7}),
+        ([10, 15, 21], {"min_relative_length": 1}),
+        ([14, 27, 22], {"min_relative_length": 0.45}),
+        ([18, 30, 25], {}),
+        ([35, 21], {"max_relative_length": 0.8}),
+        ([35, 26, 22], {"max_relative_length": 0.55}),
     ],
 )
-def test_the_length_nearest_to_the_references_is_chosen(words, given, chosen, trials):
-    tried = []
+def test_the_length_nearest_to_the_references_is_chosen(words, chosen):
+    in_turn = iter(words)
 
-    def write(least):
-        tried.append(least)
-        return [Summary([Part(None, "word " * words[least])])]
+    def write(**settings):
+        return [Summary([Part(None, "word " * next(in_turn))])]
 
-    assert choose_length(write, [Example("-", "word " * 20)], given)[0] == chosen
-    assert len(tried) == trials
+    best = choose_length(write, [Example("-", "word " * 20)], ["min_relative_length", "max_relative_length"])
+    assert {name: value for name, value in best.settings.items() if value} == chosen
+    assert not list(in_turn)
 
 
-def test_a_part_closes_only_once_it_has_its_aspects_tokens():
-    end, markers = 1, range(8, 10)
-    constraint = LeastPartLength(torch.tensor([[2.0, 3.0, 0.0]]), markers, end)
-    prefix = [0, 8, 9, 0]
-    tokens = torch.tensor([[[*prefix, 8, 5, 5], [*prefix, 9, 5, 5], [*prefix, 8, 9, 5]]])
-    log_probs = torch.zeros(1, 3, 10)
+def test_a_part_closes_between_its_aspects_limits():
+    end, markers, prefix = 1, range(8, 10), [0, 8, 9, 0]
+    constraint = PartLength(torch.tensor([[[1, 2], [3, 9], [0, torch.inf]]]), markers, end)
+    tokens = torch.tensor([[[*prefix, 8, 5, 5], [*prefix, 8, 5, 5], [*prefix, 9, 5, 5], [*prefix, 9, 8, 5]]])
+    log_probs = torch.zeros(1, 4, 10)
+    log_probs[0, 1, [1, 8, 9]] = -torch.inf  # inside a sentence
     constraint(log_probs, Hypotheses(tokens, torch.tensor([6]), torch.tensor([0]), torch.tensor([[3]])))
-    assert [row.nonzero().flatten().tolist() for row in log_probs[0]] == [[], [1, 8, 9], [1, 8, 9]]
+    assert log_probs[0, :, [5, end]].tolist() == [[-8, 0], [0, -torch.inf], [0, -20], [0, 0]]
 
 
-def test_a_short_source_is_not_padded_out():
-    statistics = TrainingStatistics(["a", "b"], aspect_tokens={"a": 20, "b": 40, "": 60})
-    assert statistics.least_tokens(["a"], 0.5, source_tokens=500) == [10, 20, 10]
-    assert statistics.least_tokens(["a"], 0.5, source_tokens=10) == [5, 10, 5]
+def test_a_short_source_is_not_padded_out_and_a_phrase_is_not_cut_short():
+    tokens, never = {"a": 20, "b": 40, "": 60}, torch.inf
+    statistics = TrainingStatistics(["a", "b"], aspect_tokens=tokens, writes_sentences=True, phrase_aspects=["b"])
+    settings = Decoding(min_relative_length=0.5, max_relative_length=2)
+    assert statistics.part_lengths(["a"], settings, source_tokens=500) == [(10, 40), (20, never), (10, never)]
+    assert statistics.part_lengths(["a"], settings, source_tokens=10) == [(5, 40), (10, never), (5, never)]
 
 
 def test_the_length_is_a_setting_of_the_search(trained):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from aspectsum import AspectDataModule, Example, InputError, PointerGenerator, Salas, load
-from aspectsum.networks.evidence import TrainingEvidence, choose
+from aspectsum.networks.evidence import choose
 from aspectsum.text.words import count_words
 from tests.toys import TOPICS, prepared, quiet_trainer, toy_examples
 
@@ -76,16 +76,15 @@ def test_a_pointer_generator_takes_evidence_only_of_what_does_not_fit(room, word
     assert prepared(PointerGenerator(max_source_tokens=room), long_examples(12)).statistics.evidence_words == words
 
 
-def test_training_reads_several_samples_that_each_hold_the_references_source():
-    examples = long_examples(12)
+@pytest.mark.parametrize(("documents", "different"), [(20, 4), (5, 1)])
+def test_training_reads_several_samples_of_many_documents(documents, different):
+    examples = long_examples(12, documents)
     evidence = prepared(PointerGenerator(evidence=24), examples).example_encoder.evidence
-    reference = examples[0].summary[0]
-    readings = TrainingEvidence(evidence, examples[0], seed=0).readings(reference.aspect, reference.text)
-    assert len(set(readings)) == 4
-    for text in readings:
+    texts = {" ".join(sample["food"]) for sample in evidence.for_training(examples[0], seed=0)}
+    assert len(texts) == different
+    for text in texts:
         assert count_words(text) <= 24
-        assert set(text.lower().replace(".", "").split()) == set(TOPICS[reference.aspect])
-        assert reference.text in text
+        assert set(text.lower().replace(".", "").split()) == set(TOPICS["food"])
 
 
 def test_a_saved_model_reads_the_evidence_that_it_was_trained_on(tmp_path):
