@@ -53,6 +53,8 @@ class Transformers:
     def __init__(self, model: Salas, dtype: torch.dtype, **extra: Any) -> None:
         auto = transformers.AutoModelForCausalLM if is_decoder_only(model) else transformers.AutoModelForSeq2SeqLM
         self.peer = auto.from_pretrained(model.backbone, dtype=dtype, **hub.NO_REMOTE_CODE).to(DEVICE)
+        for weight in self.peer.parameters():  # as mapped from their file, they are not aligned for the fastest kernels
+            weight.data = weight.data.clone()
         self.model, self.extra = model, extra
 
     def tokens(self, settings: Decoding, documents: list[str]) -> list[list[int]]:

@@ -91,7 +91,7 @@ def run(options: argparse.Namespace, backbone: str, examples: list[Example], con
             continue
         systems = open_systems(model, precision, options.peers, converted)
         # aspectsum rearranges the weights of a layer that has been called often. Any system's first call is slow.
-        measure({OURS: systems[OURS]}, settings_of(Cell(backbone, precision, 1, 1, 1, 36), model), [["Hello"]])
+        measure({OURS: systems[OURS]}, settings_of(Cell(backbone, precision, 1, 1, 1, 40), model), [["Hello"]])
         measure(systems, settings_of(Cell(backbone, precision, 1, 1, 4, 3), model), [["Hello"]])
         for cell in cells:
             texts, count = sources(model, examples, cell.source), max(cell.documents, options.least)

@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from aspectsum.decoding.settings import Precision
+from aspectsum.devices import large_zeros
 
 #: From (rows, inputs) to (rows, outputs).
 Linear = Callable[[Tensor], Tensor]
@@ -77,7 +78,10 @@ class Avx2Linear:
     FEW_ROWS, BLOCK = 32, 768
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self.weight, self.bias, self.single_calls = weight.contiguous(), bias, 0
+        # Weights that are mapped from a file start anywhere, and on few rows that halves the default kernel's speed.
+        if weight.data_ptr() % 64 or not weight.is_contiguous():
+            weight = large_zeros(weight, *weight.shape).copy_(weight)
+        self.weight, self.bias, self.single_calls = weight, bias, 0
         self.transposed = self.weight.T
         self.product = _unwrapped(torch.ops.mkldnn._linear_pointwise)
 

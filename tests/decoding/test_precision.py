@@ -65,7 +65,7 @@ def test_each_processors_kernel_agrees_with_the_plain_layer(kernel, error, rows)
 
 
 def test_a_whole_vocabulary_is_multiplied_in_blocks():
-    weight, inputs = torch.randn(7001, 8), torch.randn(40, 8)
+    weight, inputs = torch.randn(7002, 8)[1:], torch.randn(40, 8)
     torch.testing.assert_close(Avx2Linear(weight, None)(inputs), inputs @ weight.T)
 
 
