@@ -19,7 +19,7 @@ Check = Callable[[Sequence[Summary], Sequence[Plan]], list[Summary]]
 
 @dataclass(frozen=True)
 class Replacement:
-    """A part that fails gives way to the writer's next hypothesis that passes, or else to a quotation.
+    """A part that fails gives way to the writer's next hypothesis that clearly passes, or else to a quotation.
 
     Attributes:
         quoted_words: About how much of the evidence to quote. By default, all of it.
@@ -33,9 +33,15 @@ class Replacement:
     selector: Selector | None = None
 
     def fails(self, part: Part) -> bool:
+        return not part.is_quotation and part.support is not None and part.support < self._threshold(part)
+
+    def _may_replace(self, part: Part) -> bool:
+        """It needs more support than the first hypothesis did, since of several wrong ones, one may pass by luck."""
+        return (part.support or 0) >= (1 + self._threshold(part)) / 2
+
+    def _threshold(self, part: Part) -> float:
         by_aspect = self.thresholds.get(part.checked_by or "", self.thresholds.get("", {}))
-        least = by_aspect.get(part.aspect or "", by_aspect.get("", 0))
-        return not part.is_quotation and part.support is not None and part.support < least
+        return by_aspect.get(part.aspect or "", by_aspect.get("", 0))
 
     def with_hypotheses(self, written: Sequence[Summary], plans: Sequence[Plan], check: Check) -> list[Summary]:
         """Check the summaries. A further hypothesis is checked only for a part that has failed so far."""
@@ -50,7 +56,7 @@ class Replacement:
         while untried := {key: others for key, others in untried.items() if others}:
             tried = check([Summary([others.pop(0)]) for others in untried.values()], [plans[row] for row, _ in untried])
             for (row, place), result in zip(untried, tried, strict=True):
-                if result.parts and not self.fails(part := result.parts[0]):
+                if result.parts and self._may_replace(part := result.parts[0]):
                     parts = summaries[row].parts
                     parts[place], untried[row, place] = dataclasses.replace(part, replaces=parts[place].text), []
         return summaries
@@ -73,9 +79,8 @@ class Replacement:
             indices = select(text, part.aspect, plan.example) if select else plan.evidence[part.aspect]
         elif part.aspect in text.aspects and text.about(part.aspect):
             indices = TopSentences(self.quoted_words or count_words(part.text)).select(text, part.aspect, plan.example)
-        else:  # with no scores for it, the sentences that come closest to what was written
-            known = part.aspect in text.aspects
-            indices = [n for n, citation in enumerate(text.citations or ()) if citation in part.sources and not known]
+        else:  # no sentence is mainly about it, so those that come closest to what was written
+            indices = [index for index, citation in enumerate(text.citations or ()) if citation in part.sources]
         indices = [index for index in indices if index not in quoted]
         return leading(text.sentences, indices, self.quoted_words) if indices and self.quoted_words else indices
 

@@ -48,9 +48,9 @@ def test_a_part_that_passes_stays():
     assert (part.text, part.replaces) == ("sport 0.5", None)
 
 
-def test_the_first_hypothesis_that_passes_takes_the_place():
-    [part] = parts(["0.1", "0.2", "0.6", "0.9"])
-    assert (part.text, part.support, part.replaces, part.is_quotation) == ("sport 0.6", 0.6, "sport 0.1", False)
+def test_the_first_hypothesis_that_clearly_passes_takes_the_place():
+    [part] = parts(["0.1", "0.2", "0.6", "0.8", "0.9"])
+    assert (part.text, part.support, part.replaces, part.is_quotation) == ("sport 0.8", 0.8, "sport 0.1", False)
 
 
 def test_failing_that_the_evidence_is_quoted():
@@ -72,9 +72,9 @@ def test_a_part_stays_marked_if_nothing_is_left_to_quote():
     assert (never_mentioned.text, never_mentioned.is_supported) == ("tech 0.1", False)
 
 
-@pytest.mark.parametrize(("least", "text"), [(0, "sport 0.1"), (0.15, "sport 0.2")])
+@pytest.mark.parametrize(("least", "text"), [(0, "sport 0.1"), (0.15, "sport 0.6")])
 def test_the_threshold_is_a_setting(least, text):
-    assert parts(["0.1", "0.2"], replace_below=least)[0].text == text
+    assert parts(["0.1", "0.6"], replace_below=least)[0].text == text
 
 
 def test_a_threshold_beyond_the_scale_is_refused():
