@@ -47,14 +47,21 @@ def ours(model: Salas, settings: Decoding, **changes: Any) -> Decoder:
     return lambda documents: [s.text for s in model.summarize_many(documents, **vars(settings) | changes)]
 
 
+def peer_model(backbone: str, dtype: torch.dtype) -> Any:
+    """As transformers opens it, but with weights that are aligned for the fastest kernels, as a file's are not."""
+    has_encoder = transformers.AutoConfig.from_pretrained(backbone).is_encoder_decoder
+    auto = transformers.AutoModelForSeq2SeqLM if has_encoder else transformers.AutoModelForCausalLM
+    model = auto.from_pretrained(backbone, dtype=dtype, **hub.NO_REMOTE_CODE)
+    for weight in model.parameters():
+        weight.data = weight.data.clone()
+    return model
+
+
 class Transformers:
     """`generate`, with SDPA and its default cache, on a model of its own. It bans the tokens that aspectsum bans."""
 
     def __init__(self, model: Salas, dtype: torch.dtype, **extra: Any) -> None:
-        auto = transformers.AutoModelForCausalLM if is_decoder_only(model) else transformers.AutoModelForSeq2SeqLM
-        self.peer = auto.from_pretrained(model.backbone, dtype=dtype, **hub.NO_REMOTE_CODE).to(DEVICE)
-        for weight in self.peer.parameters():  # as mapped from their file, they are not aligned for the fastest kernels
-            weight.data = weight.data.clone()
+        self.peer = peer_model(model.backbone, dtype).to(DEVICE)
         self.model, self.extra = model, extra
 
     def tokens(self, settings: Decoding, documents: list[str]) -> list[list[int]]:

@@ -51,7 +51,8 @@ def all_rows(options: argparse.Namespace, backbone: str) -> list[Row]:
         return _timing(f"Decoding with {kind}, batch 32", system, work)
 
     def sample(system: str) -> Row:
-        return _timing("Sampling, batch 32", system, partial(_decode, options, backbone, f"{system}, sampling", 32))
+        work = partial(_decode, options, backbone, f"{system}, sampling", 32)
+        return _timing("Decoding with sampling, batch 32", system, work)
 
     def pointer(system: str, batch_size: int) -> Row:
         work = partial(_train_pointer, options, system, batch_size)
