@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from aspectsum.data.example import Example, Part
-from aspectsum.text.content import is_content_word, plain_words, shared_words
+from aspectsum.text.content import is_content_word, plain_words, shared_words, without_ending
 from aspectsum.text.sentences import sentences
 
 _WORDS_FOR_AN_ASPECT = 5000
@@ -154,9 +154,20 @@ class _Table:
         for column, words in enumerate(weights.values()):
             self.values[[self.rows[word] for word in words], column] = list(words.values())
 
+    def _row_of_form(self, word: str) -> int:
+        """An unknown word counts as a known form of it: "sounded" as "sound"."""
+        return self._rows_by_root.get(without_ending(word), 0)
+
+    @cached_property
+    def _rows_by_root(self) -> dict[str, int]:
+        shortest_last = sorted(filter(is_content_word, self.rows), key=len, reverse=True)
+        return {without_ending(word): self.rows[word] for word in shortest_last}
+
     def sums(self, texts: Sequence[Sequence[str]], aspects: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array(list(map(len, texts)), dtype=np.int64)
-        flat = torch.tensor([self.rows.get(word, 0) for words in texts for word in words], dtype=torch.long)
+        flat = torch.tensor(
+            [self.rows.get(word) or self._row_of_form(word) for words in texts for word in words], dtype=torch.long
+        )
         starts = torch.from_numpy(lengths.cumsum() - lengths)
         sums = torch.nn.functional.embedding_bag(flat, torch.from_numpy(self.values), starts, mode="sum")
         return sums.numpy()[:, [self.columns.get(aspect, -1) for aspect in aspects]], lengths

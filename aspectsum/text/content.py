@@ -1,5 +1,6 @@
 """The words that tell what a text is about."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -25,6 +26,7 @@ yes yet
 #: Those of English, with the endings of its contractions.
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _COMMON = FUNCTION_WORDS.union(_GENERAL_WORDS.split())
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|[sey])$")
 
 
 def plain_words(text: str) -> list[str]:
@@ -35,6 +37,11 @@ def plain_words(text: str) -> list[str]:
 def is_content_word(word: str) -> bool:
     """Whether one of the `plain_words` is neither a number nor a common English word."""
     return word[0].isalpha() and word not in _COMMON
+
+
+def without_ending(word: str) -> str:
+    """What the regular English forms of one of the `plain_words` have in common. A full stemmer joins too many."""
+    return _ENDING.sub("", word)
 
 
 def shared_words(inputs: Iterable[Iterable[str]]) -> set[str]:

@@ -75,3 +75,9 @@ def test_a_saved_model_holds_no_word_of_one_input_alone(make, tmp_path):
 def test_a_saved_lexicon_has_its_words_in_alphabetical_order(pointer):
     words = list(pointer.topics.weights["battery"])
     assert words == sorted(words) != []
+
+
+def test_another_form_of_a_known_word_counts_as_that_word(pointer):
+    sums, _ = pointer.topics.evidence(["deliveries", "delivery", "sounded", "sound", "council"], ["delivery", "sound"])
+    assert sums[0].tolist() == sums[1].tolist() != sums[2].tolist() == sums[3].tolist()
+    assert sums[4].tolist() == [0, 0]
