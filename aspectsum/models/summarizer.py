@@ -6,7 +6,7 @@ import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, cast, get_args
+from typing import Any, Literal, Self, get_args
 
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -16,7 +16,7 @@ from torch.optim import Optimizer
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import Batch, collate
 from aspectsum.data.datamodule import AspectDataModule, Split
-from aspectsum.data.example import Example, Summary, ViewName
+from aspectsum.data.example import Example, ViewName
 from aspectsum.data.limits import listing
 from aspectsum.decoding import Decoding
 from aspectsum.decoding.settings import Precision
@@ -25,14 +25,12 @@ from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.helpers import helpers_of
 from aspectsum.losses import Loss, ModelOutput
 from aspectsum.losses.objective import Objective
-from aspectsum.metrics.controls import compare_with_controls
 from aspectsum.metrics.summaries import references_of
-from aspectsum.models.calibration import (
-    choose_length,
+from aspectsum.models.checking import (
     describe_thresholds,
-    length_trial_examples,
     replacement_thresholds,
 )
+from aspectsum.models.final_trial import LENGTH_LIMITS, try_out
 from aspectsum.models.system import System
 from aspectsum.networks.calibration import Calibration
 from aspectsum.networks.evidence import Evidence
@@ -256,25 +254,13 @@ class Summarizer(System):
 
     def after_fit(self, data: AspectDataModule) -> None:
         """Choose how long to write, and tell whether the summaries beat those that read nothing."""
-        pipeline = self.pipeline()
-        if not (data.examples("val") and isinstance(pipeline.writer, NetworkWriter)):
+        if not (data.examples("val") and isinstance(self.pipeline().writer, NetworkWriter)):
             return
-        examples = length_trial_examples(data.examples("val"), pipeline)
-
-        def write(**lengths: float) -> list[Summary]:
-            unchecked = dataclasses.replace(self.pipeline(None, precision="auto", **lengths), checker=None)
-            return unchecked.summarize(examples, "write")
-
-        limits = ["min_relative_length", "max_relative_length"][: 2 if self.example_encoder.codec.markers else 1]
-        best = choose_length(write, examples, [] if self.decoding.sets_length else limits)
-        lengths = dict.fromkeys(limits, 0.0) | best.settings
-        self.statistics = dataclasses.replace(self.statistics, **cast(dict[str, Any], lengths))
-        log.info(f"{'Length:':14}{best}")
-        training = list(map(pipeline.aspects.respell, data.sample("train")))
-        given, rule = not pipeline.request_refusal, references_of(self.metrics)
-        comparison = compare_with_controls(examples, best.summaries, training, given_plan=given, references=rule)
-        if comparison.warning:
-            log.warning(comparison.warning)
+        training, codec = self._sample(data, "train"), self.example_encoder.codec
+        self.statistics.count_lengths(training, codec.count)  # a run that was resumed has the checkpoint's counts
+        limits = LENGTH_LIMITS[: 2 if codec.markers else 1] if not self.decoding.sets_length else ()
+        found = try_out(self.pipeline, data.examples("val"), training, limits, references_of(self.metrics))
+        self.statistics.min_relative_length, self.statistics.max_relative_length = found
 
     def aspect_prior(self) -> Tensor:
         return self.probes.prior.cpu().float()
@@ -297,7 +283,7 @@ class Summarizer(System):
                 # From the run's seed, whatever a loss or anything else has drawn since it was set.
                 torch.default_generator.manual_seed(torch.initial_seed())
                 assets, codec, network = self.create(examples, aspects)
-                checker = self.default_checker() if self.checker is self._auto_checker is not None else "words"
+                checker = self.default_checker() if self._auto_checker else "words"
                 self._assemble(TrainingStatistics(aspects.names, checker=checker), assets, codec, network)
         if untrained := self._untrained_aspects():
             first = len(aspects) - len(untrained)
@@ -326,18 +312,12 @@ class Summarizer(System):
 
     def _choose_source(self, data: AspectDataModule, training: Sequence[Example]) -> str:
         """Decide whether a new network reads evidence, and say why."""
-        room = self.example_encoder.codec.max_source_tokens
-        labelled = [example for example in [*self._held_out(data), *training] if example.plan]
-        if isinstance(self.evidence, int):
-            if not labelled:
-                raise InputError("Evidence is chosen for each aspect, and no summary has any. Set evidence to null.")
-            self.statistics.evidence_words = self.evidence
-            return ""
+        labelled = [example for example in [*self._sample(data, "val"), *training] if example.plan]
         asks_for_whole = self.view == "joint" or self.request_dropout or self.long_input == "start"
-        if not (self.evidence and labelled) or asks_for_whole:
-            return ""
+        setting = None if self.evidence == "auto" and asks_for_whole else self.evidence
+        room = self.example_encoder.codec.max_source_tokens
         evidence = self._evidence(usual_evidence_words(self.statistics.part_words, room))
-        choice = choose_source(labelled, evidence, room, only_if_cut=self.finds_evidence)
+        choice = choose_source(setting, labelled, evidence, room, only_if_cut=self.finds_evidence)
         self.statistics.evidence_words = choice.evidence_words
         return choice.reason
 
@@ -391,7 +371,7 @@ class Summarizer(System):
         aspects, added = self.example_encoder.aspects, self.statistics.added_aspects
         check_names(data, aspects)
         trained = self.aspects[: len(self.aspects) - len(self._untrained_aspects())]
-        given = {split: list(map(aspects.respell, data.sample(split))) for split in _FITTED_SPLITS}
+        given = {split: self._sample(data, split) for split in _FITTED_SPLITS}
         if given["val"] and {*added}.isdisjoint(aspect for example in given["val"] for aspect in example.plan):
             log.warning(f"No validation example has {listing(added)}, so the best checkpoint is chosen without it.")
         self._rehearsed = unlabelled_aspects(given["train"], trained, added)
@@ -429,8 +409,8 @@ class Summarizer(System):
         samples = _EVIDENCE_SAMPLES if self.statistics.examples < _FEW_EXAMPLES else 1
         return Evidence([self._lexicon("lexicon"), self._lexicon("topics")], self.aspects, max_words, samples)
 
-    def _held_out(self, data: AspectDataModule) -> list[Example]:
-        return list(map(self.example_encoder.aspects.respell, data.sample("val")))
+    def _sample(self, data: AspectDataModule, split: Split) -> list[Example]:
+        return list(map(self.example_encoder.aspects.respell, data.sample(split)))
 
     def _lexicon(self, name: str) -> Lexicon:
         return Lexicon.from_json(self.assets.get(name, "{}"))

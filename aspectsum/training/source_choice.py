@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from aspectsum.data.example import Example, by_aspect, join
+from aspectsum.errors import InputError
 from aspectsum.metrics.rouge import words
 from aspectsum.networks.evidence import Evidence
 from aspectsum.text.content import is_content_word, plain_words
@@ -32,7 +34,7 @@ class SourceChoice:
     """
 
     evidence_words: int
-    reason: str
+    reason: str = ""
 
 
 def usual_evidence_words(part_words: float, max_source_tokens: int) -> int:
@@ -42,14 +44,25 @@ def usual_evidence_words(part_words: float, max_source_tokens: int) -> int:
 
 
 def choose_source(
-    examples: Sequence[Example], evidence: Evidence, max_source_tokens: int, only_if_cut: bool
+    setting: Literal["auto"] | int | None,
+    examples: Sequence[Example],
+    evidence: Evidence,
+    max_source_tokens: int,
+    only_if_cut: bool,
 ) -> SourceChoice:
     """Evidence serves where sources are long, and each part draws on its own aspect's sentences.
 
     Args:
+        setting: The model's `evidence`.
         examples: Labelled ones. Those that the lexicon was not counted on should come first.
         only_if_cut: For a network that finds an aspect's sentences by itself, in whatever it can read.
     """
+    if isinstance(setting, int):
+        if not examples:
+            raise InputError("Evidence is chosen for each aspect, and no summary has any. Set evidence to null.")
+        return SourceChoice(setting)
+    if setting is None or not examples:
+        return SourceChoice(0)
     examples = examples[:_MOST_MEASURED]
     length = np.median([sum(map(count_words, example.documents)) for example in examples])
     room = _WORDS_IN_A_TOKEN * max_source_tokens

@@ -9,7 +9,8 @@ from aspectsum import AspectDataModule, Decoding, Example, Part, PointerGenerato
 from aspectsum.decoding.constraints import Hypotheses
 from aspectsum.decoding.length import PartLength
 from aspectsum.errors import InputError
-from aspectsum.models.calibration import choose_length, describe_thresholds, replacement_thresholds
+from aspectsum.models.checking import describe_thresholds, replacement_thresholds
+from aspectsum.models.final_trial import choose_length
 from aspectsum.models.salas import pretrained
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline import EntailmentChecker, WordChecker

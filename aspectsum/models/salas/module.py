@@ -17,7 +17,7 @@ from aspectsum.data.example import Example, ViewName
 from aspectsum.data.tables.files import PathLike
 from aspectsum.errors import InputError, located, require_at_least, require_one_of
 from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, ModelOutput, SummaryAspects
-from aspectsum.models.calibration import entailment_if_available
+from aspectsum.models.checking import entailment_if_available
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
 from aspectsum.models.salas.bart import BartBackbone
