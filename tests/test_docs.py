@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from aspectsum import Decoding, Salas
+from tests.toys import prepared
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,6 +51,17 @@ def test_the_export_page_gives_the_models_own_text(trained, tmp_path, monkeypatc
     names = run(page)
     assert names["unasked"] == trained.summarize(reviews).text
     assert names["asked"] == trained.summarize(reviews, ["price", "battery"]).text
+
+
+def test_the_page_on_language_models(llama, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = prepared(Salas(llama, lora={}, decoding=Decoding(beams=1, max_tokens=8), validation_samples=0))
+    model.save("runs/model")
+    model.export("exported")
+    Path("parking.csv").write_text("id,document,aspect,summary\n1,No room.,parking,Full.\n2,Spaces.,parking,Free.\n")
+    names = run(ROOT / "docs/language-models.md")
+    assert names["model"].aspects == ["battery", "price", "screen", "parking"]
+    assert "says about price." in names["tokenizer"].decode(names["inputs"]["input_ids"][0])
 
 
 def test_the_extending_page(tmp_path, monkeypatch):

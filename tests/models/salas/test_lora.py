@@ -111,7 +111,7 @@ def test_the_command_line_fits_a_saved_model_further_without_its_backbone(llama,
     backbone = shutil.copytree(llama, tmp_path / "backbone")
     data = write_lines(tmp_path / "data.jsonl", [example.to_json() for example in toy_examples(10)])
     run = "--data.train", data, "--trainer.max_epochs", 1, "--data.batch_size", 8, "--model.decoding.max_tokens", 8
-    cli("fit", "--model", "aspectsum.Salas", "--model.backbone", "backbone", "--model.lora.r", 2, *run)
+    cli("fit", "--model", "aspectsum.Salas", "--model.backbone", "backbone", "--model.lora", "{}", *run)
     first = load("runs/model", device="cpu")
     assert (first.learning_rate, first.backbone) == (5e-4, str(backbone))
     backbone.rename("moved")
