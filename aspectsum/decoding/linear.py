@@ -121,8 +121,8 @@ class AfterRelu:
         places = np.flatnonzero(values != 0)  # several times as fast as in PyTorch
         if len(places) > self.MOST_NONZERO * len(values):
             return torch.mm(inputs, self.by_input)
-        starts = places.searchsorted(np.arange(0, len(values), width))
-        columns, starts, factors = map(torch.from_numpy, (places % width, starts, values[places]))
+        row_starts = places.searchsorted(np.arange(0, len(values), width))
+        columns, starts, factors = map(torch.from_numpy, (places % width, row_starts, values[places]))
         return functional.embedding_bag(columns, self.by_input, starts, mode="sum", per_sample_weights=factors)
 
 

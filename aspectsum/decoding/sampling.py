@@ -20,10 +20,12 @@ class Sample(Constraint):
     the input and the place in the summary, so it is the same in any batch and on any device.
     """
 
-    def __init__(self, settings: Decoding, rows: Sequence[Encoded]) -> None:
+    def __init__(self, settings: Decoding, rows: Sequence[Encoded], count: int) -> None:
+        """Where the inputs are not given as `rows`, their places in a batch of `count` stand for them."""
         self.temperature, self.top_p = settings.temperature or 1.0, settings.top_p
         self.seed = int(torch.randint(2**62, ())) if settings.seed is None else settings.seed
-        self.inputs = [zlib.crc32(np.concatenate([row.source, row.request]).astype("<i8").tobytes()) for row in rows]
+        tokens = (np.concatenate([row.source, row.request]).astype("<i8") for row in rows)
+        self.inputs = [zlib.crc32(each.tobytes()) for each in tokens] or list(range(count))
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         _, samples, vocabulary = log_probs.shape

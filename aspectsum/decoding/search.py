@@ -95,15 +95,12 @@ def beam_search(
 
     Args:
         limits: Each row's `max_tokens`.
-        rows: The inputs. Sampling needs them, and a greedy search is faster with them.
+        rows: The inputs. With them a draw is the same in any batch, and a greedy search is faster.
     """
     prefix = torch.zeros(len(limits), 0, dtype=torch.long, device=device) if step.prefix is None else step.prefix
     lead = (prefix >= 0).sum(dim=1, keepdim=True)
     beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings, step.start)
-    forced = pad(prefix, (0, len(step.opening) + 1), value=-1)
-    for offset, token in enumerate(step.opening):
-        forced.scatter_(1, lead + offset, token)
-    steps = beams.tokens.size(2) - 1
+    forced, steps = _forced(prefix, lead, step.opening), beams.tokens.size(2) - 1
     known = _take_forced(forced, beams) if isinstance(step, ReadingStep) else 0
     constraints = _constraints(step, beams, settings, rows)
     if bool((forced[:, known] >= 0).any()):
@@ -208,6 +205,14 @@ def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | No
     return Replay() if settings.cuda_graph and static and device.type == "cuda" else None
 
 
+def _forced(prefix: Tensor, lead: Tensor, opening: Sequence[int]) -> Tensor:
+    """(rows, tokens): each row's prefix of `lead` tokens, then `opening`, and at least one -1."""
+    forced = pad(prefix, (0, len(opening) + 1), value=-1)
+    for offset, token in enumerate(opening):
+        forced.scatter_(1, lead + offset, token)
+    return forced
+
+
 def _take_forced(forced: Tensor, beams: Beams) -> int:
     """Give the hypotheses their first tokens, as far as every row is told what to write. Returns how many those are."""
     known = int(torch.minimum((forced >= 0).sum(dim=1, keepdim=True), beams.lead + beams.limits - 1).min())
@@ -231,7 +236,11 @@ def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[En
         constraints.append(MinLength(settings.min_tokens, step.end))
     if settings.no_repeat_ngram:
         constraints.append(NoRepeatNgram(settings.no_repeat_ngram, step.markers.tokens if step.markers else range(0)))
-    return [*constraints, *settings.constraints, *([Sample(settings, rows)] if settings.samples else [])]
+    return [
+        *constraints,
+        *settings.constraints,
+        *([Sample(settings, rows, len(beams.rows))] if settings.samples else []),
+    ]
 
 
 def _likeliest(log_probs: Tensor, count: int) -> tuple[Tensor, Tensor]:

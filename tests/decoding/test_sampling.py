@@ -7,7 +7,7 @@ import transformers
 from aspectsum import Decoding, Example, InputError, PointerGenerator, Salas, load
 from aspectsum.decoding import Step, beam_search
 from tests.searching import Avoid
-from tests.toys import batch_of, prepared, toy_examples
+from tests.toys import prepared, toy_examples
 
 REVIEWS = ["I find it weak.", "I find it fair."]
 
@@ -40,10 +40,9 @@ def untrained(request):
         ({"top_p": 1e-9}, [1, 0, 0, 0]),
     ],
 )
-def test_tokens_are_drawn_as_often_as_their_probabilities_say(trained, settings, weights):
-    rows = batch_of(trained, toy_examples(1)).rows
+def test_tokens_are_drawn_as_often_as_their_probabilities_say(settings, weights):
     decoding = Decoding(n_best=100, no_repeat_ngram=0, seed=0, **settings)
-    [drawn] = beam_search(Dice(), [40], decoding, torch.device("cpu"), rows)
+    [drawn] = beam_search(Dice(), [40], decoding, torch.device("cpu"))
     shares = torch.tensor([each.tokens for each in drawn]).flatten().bincount(minlength=5)[1:] / 4000
     assert shares.tolist() == pytest.approx([weight / sum(weights) for weight in weights], abs=0.025)
     assert (shares == 0).tolist() == [weight == 0 for weight in weights]

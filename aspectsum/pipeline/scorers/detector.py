@@ -74,7 +74,7 @@ class ProbeDetector(Scorer):
     def _settled_by_words(self, examples: Sequence[Example], aspects: Sequence[str]) -> list[_Verdict]:
         """For one long input, a verdict whose `absent` is final, if no answer of the probe could change that.
 
-        So it is where each aspect has either a clear sentence or no words at all, and the input need not be encoded.
+        That holds if each aspect has a clear sentence or no words at all. The input then need not be encoded.
         """
         if len(examples) != 1 or examples[0].documents in self._verdicts:
             return []
@@ -84,7 +84,7 @@ class ProbeDetector(Scorer):
         is_clear = torch.from_numpy(_margins(match.support).max(axis=0) >= _CLEAR_MARGIN)
         if (self._may_be_present([match], aspects)[0] & ~is_clear).any():
             return []
-        verdict = _Verdict(*torch.zeros(2, len(aspects)), absent=torch.ones(len(aspects), dtype=torch.bool))
+        verdict = _Verdict(torch.zeros(len(aspects)), torch.zeros(len(aspects)), absent=torch.ones_like(is_clear))
         self._look_at_sentences({examples[0].documents: sentences}, [match], [verdict], aspects)
         return [verdict]
 

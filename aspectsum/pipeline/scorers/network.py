@@ -52,7 +52,7 @@ class _PassageScorer(Scorer):
         lengths = list(map(codec.count, texts))
         long = [index for index, counts in enumerate(lengths) if sum(counts) > self.long_text]
         short = [index for index, counts in enumerate(lengths) if sum(counts) <= self.long_text]
-        scored = {}
+        scored: dict[int, list[np.ndarray]] = {}
         for indices, runner, limit in (
             (short, self.runner, codec.passage_tokens),
             (long, self.runner.in_int8(), min(codec.passage_tokens, _SHORT_PASSAGE)),
