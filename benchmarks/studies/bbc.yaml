@@ -3,22 +3,7 @@ config: ../../examples/bbc.yaml
 seeds: [0]
 rows:
   - {name: encoder attention}
-  - name: Salas
-    set:
-      model: aspectsum.Salas
-      model.backbone: google-t5/t5-small
-      model.backbone_config: {dropout_rate: 0.0}
-      model.window_tokens: 256
-      model.learning_rate: 5.0e-4
-      model.probe_learning_rate: 2.0e-2
-      model.validation_samples: 0
-      model.decoding: {beams: 1}
-      data.train.size: 400
-      data.val_share: 0.2
-      data.batch_size: 4
-      trainer.max_epochs: 1
-      trainer.check_val_every_n_epoch: 1
-      trainer.precision: bf16-mixed
+  - {name: Salas, config: ../../examples/bbc_salas.yaml}
   - {name: decoder attention, set: {model.mechanisms: [DecoderAttention]}}
   - {name: source factors, set: {model.mechanisms: [SourceFactors]}}
   - {name: no mechanism, set: {model.mechanisms: []}}
