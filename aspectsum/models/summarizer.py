@@ -149,7 +149,7 @@ class Summarizer(System):
             linear_decay: Lower the learning rate to 0 over the run, if its length is known.
             max_grad_norm: Clip gradients to this norm, unless the Trainer has a `gradient_clip_val`.
             activation_gb: A training batch whose activations would take more is computed in parts, which changes
-                no optimizer step. By default 1 on a CPU, and no limit on a GPU.
+                no optimizer step. By default 1 on a CPU, and no limit on a GPU or with a loss of your own.
             decode_validation: Also write and score summaries at each validation during `fit`.
             validation_samples: How many summaries each validation during `fit` writes to the log.
         """
@@ -526,7 +526,8 @@ class Summarizer(System):
         self._step_is_whole = (index + 1) % self.trainer.accumulate_grad_batches == 0 or self.trainer.is_last_batch
         # Lightning divides by the first, and DDP by the second.
         scale = 0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size
-        parts = split_batch(batch, self.network, self.activation_gb, self.trainer)
+        may_split = self.activation_gb is not None or self._has_no_users_objective()
+        parts = split_batch(batch, self.network, self.activation_gb, self.trainer) if may_split else [batch]
         self._part_means = PartMeans()
         with seeded(self.trainer, self._data().seed, index):
             loss = loss_in_parts(parts, lambda part: scale * self.compute_loss(self(part), part), self.trainer, index)
@@ -536,6 +537,11 @@ class Summarizer(System):
         if loss.is_cpu or index % _FINITE_CHECK_INTERVAL == 0:  # `prog_bar` would look at it after every batch
             self.trainer.progress_bar_metrics["train/loss"] = loss.item()
         return loss
+
+    def _has_no_users_objective(self) -> bool:
+        """A user's code may compare the rows of a batch, or count on being called once for it."""
+        parts = self.training_step, self.compute_loss, *map(type, self.losses.active.values())
+        return all(part.__module__.startswith("aspectsum.") for part in parts)
 
     def on_train_end(self) -> None:
         """Calibrate the final weights, unless they are those that the last validation saw."""

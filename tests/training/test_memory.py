@@ -71,3 +71,12 @@ def test_a_validation_within_a_step_keeps_its_gradients(bart):
         return model.network.state_dict()
 
     torch.testing.assert_close(weights(val_check_interval=1), weights(), atol=0, rtol=0)
+
+
+def test_a_users_own_objective_sees_whole_batches(monkeypatch):
+    class Penalized(PointerGenerator):
+        def compute_loss(self, output, batch):
+            return super().compute_loss(output, batch) + output.decoder_states.mean()
+
+    monkeypatch.setattr("aspectsum.training.memory._CPU_GB", 0)
+    assert [record(kind(view="joint")).backward_passes for kind in (PointerGenerator, Penalized)] == [14, 5]

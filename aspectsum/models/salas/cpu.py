@@ -61,7 +61,7 @@ def attention(
     dtype, shape = compute_dtype(value), (*query.shape[:-1], key.size(-2))
     bias = value.new_zeros((), dtype=dtype) if attn_mask is None else attn_mask.to(dtype)
     if attn_mask is not None and not attn_mask.is_floating_point():
-        bias = bias.log()
+        bias = bias.log().clamp_(min=torch.finfo(dtype).min / 2)  # a padded query may see no key at all
     if is_causal:
         bias = bias + bias.new_full(shape[-2:], -torch.inf).triu_(1)
     query = query * (scale or query.size(-1) ** -0.5)

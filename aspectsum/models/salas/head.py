@@ -15,7 +15,7 @@ _CPU_CACHE = 1 << 18
 
 
 def target_log_probs(states: Tensor, weight: Tensor, bias: Tensor | None, target: Tensor) -> Tensor:
-    """(tokens,) log softmax(states Wᵀ + b)[target] in fp32, from (tokens, hidden). `bias` gets no gradient."""
+    """(tokens,) log softmax(states Wᵀ + b)[target] in fp32, from (tokens, hidden)."""
     dtype = compute_dtype(states)
     keeps = states.is_cpu and torch.is_grad_enabled()
     with torch.autocast(states.device.type, enabled=False):
@@ -47,14 +47,17 @@ class _Blockwise(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         states, weight, bias, target, *kept = context.saved_tensors
-        to_states, to_weight = torch.empty_like(states), None
+        to_states, to_weight, to_bias = torch.empty_like(states), None, None
         for number, rows in enumerate(_blocks(states, weight)):
             slopes = kept[number] if kept else _to_slopes(product(states[rows], weight, bias), target[rows])
             to_states[rows] = product(slopes, weight.T) * gradient[rows]
             if context.needs_input_grad[1]:
                 part = product(slopes.T, (states[rows] * gradient[rows]).to(slopes.dtype).T)
                 to_weight = part.float() if to_weight is None else to_weight.add_(part)
-        return to_states, to_weight, None, None, None
+            if context.needs_input_grad[2]:
+                part = gradient[rows, 0] @ slopes.float()
+                to_bias = part if to_bias is None else to_bias.add_(part)
+        return to_states, to_weight, to_bias, None, None
 
 
 def _to_slopes(logits: Tensor, target: Tensor) -> Tensor:

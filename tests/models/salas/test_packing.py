@@ -154,3 +154,18 @@ def test_compiled_layers_serve_every_length(bart, monkeypatch):
 def test_varlen_is_refused_where_it_cannot_run(bart):
     with pytest.raises(InputError, match="a GPU and half precision"):
         weights_after_training(bart, attention="varlen")
+
+
+def test_a_query_that_sees_no_key_spoils_nothing():
+    states = torch.randn(1, 2, 3, 4, requires_grad=True)
+    visible = torch.tensor([[True, True, False], [True, True, False], [False, False, False]])
+    cpu.attention(states, states, states, visible, dropout_p=0.1)[:, :, :2].sum().backward()
+    assert states.grad.isfinite().all()
+
+
+def test_an_output_layers_bias_is_trained():
+    states, weight, target = torch.randn(5, 4), torch.randn(7, 4), torch.tensor([0, 3, 3, 6, 1])
+    bias = torch.randn(7, requires_grad=True)
+    plain = linear(states, weight, bias).log_softmax(-1)[range(5), target]
+    blockwise = head.target_log_probs(states, weight, bias, target)
+    torch.testing.assert_close(*(torch.autograd.grad(each.square().sum(), bias) for each in (blockwise, plain)))
