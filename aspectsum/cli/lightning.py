@@ -54,9 +54,11 @@ def _fit(cli: Cli) -> None:
     if best:
         print(f"Best checkpoint: {best}")
         cli.model = SavedModel.read(best).restore(type(model)(**model.init_args) if is_sharded(trainer) else model)
-    if trainer.limit_val_batches:
-        cli.model.to(trainer.strategy.root_device).eval().after_fit(cli.datamodule)
-    cli.model.save(destination)
+    try:
+        if trainer.limit_val_batches:
+            cli.model.to(trainer.strategy.root_device).eval().after_fit(cli.datamodule)
+    finally:  # not even Ctrl-C may cost the trained model now
+        cli.model.save(destination)
     print(f"Saved the model: {destination}")
     if cli.model.pipeline().writer:
         _show_sample(cli)

@@ -259,8 +259,12 @@ class Summarizer(System):
         training, codec = self._sample(data, "train"), self.example_encoder.codec
         self.statistics.count_lengths(training, codec.count)  # a run that was resumed has the checkpoint's counts
         limits = LENGTH_LIMITS[: 2 if codec.markers else 1] if not self.decoding.sets_length else ()
-        found = try_out(self.pipeline, data.examples("val"), training, limits, references_of(self.metrics))
-        self.statistics.min_relative_length, self.statistics.max_relative_length = found
+        try:
+            found = try_out(self.pipeline, data.examples("val"), training, limits, references_of(self.metrics))
+        except InputError as error:  # the training is done, and these settings can still be changed
+            log.warning(f"The model cannot summarize the validation data as it is set up: {error}")
+        else:
+            self.statistics.min_relative_length, self.statistics.max_relative_length = found
 
     def aspect_prior(self) -> Tensor:
         return self.probes.prior.cpu().float()
@@ -324,6 +328,10 @@ class Summarizer(System):
     def restore(self, saved: SavedModel) -> Self:
         """Take the aspects, the network and the weights of `saved`, and keep this model's own settings."""
         statistics = TrainingStatistics(**saved.statistics)
+        reads = statistics.evidence_words
+        if (self.view == "joint" and reads) or self.evidence not in ("auto", reads or None):
+            what = f"{reads} words of evidence for each aspect" if reads else "whole sources"
+            raise InputError(f"this model was trained to read {what}. To change `evidence` or `view`, train a new one.")
         frozen = frozen_names(self)
         with torch.random.fork_rng(devices=[]):
             try:
@@ -626,7 +634,10 @@ class Summarizer(System):
         state = fitting_state(self, checkpoint, saved.weights, resuming)
         if state and (self.assets, self.aspects) == (saved.assets, saved.statistics["aspects"]):
             # The modules stay, since an optimizer or a callback may hold them.
-            self.statistics, self.calibration = TrainingStatistics(**saved.statistics), Calibration(**saved.calibration)
+            # Checkpoints are written before the length is chosen, and `test(ckpt_path="best")` must not undo that.
+            lengths = {name: saved.statistics.get(name) or getattr(self.statistics, name) for name in LENGTH_LIMITS}
+            self.statistics = TrainingStatistics(**saved.statistics | lengths)
+            self.calibration = Calibration(**saved.calibration)
             self._make_encoder(self.example_encoder.codec)
             checkpoint["state_dict"] = state
         else:

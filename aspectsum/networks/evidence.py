@@ -28,6 +28,7 @@ _LEAST_RELEVANCE = 0.55
 
 # From this many documents on, half of them say about what all of them do.
 _MANY_DOCUMENTS = 10
+_FULL = 0.8
 
 
 @dataclass
@@ -66,7 +67,18 @@ class Evidence:
         documents, generator = example.documents, random.Random(seed)
         further = self.samples - 1 if len(documents) >= _MANY_DOCUMENTS else 0
         halves = (generator.sample(documents, len(documents) // 2) for _ in range(further))
-        return [self.of(some, sorted(set(example.plan))) for some in (documents, *halves)]
+        whole, *samples = (self.of(some, sorted(set(example.plan))) for some in (documents, *halves))
+        # Where little is said of an aspect, a half may lack the very sentence that the reference draws on.
+        return [
+            whole,
+            *(
+                whole | {a: each for a, each in sample.items() if self._is_full(whole[a]) and self._is_full(each)}
+                for sample in samples
+            ),
+        ]
+
+    def _is_full(self, sentences: Sequence[str]) -> bool:
+        return sum(map(count_words, sentences)) >= _FULL * self.max_words
 
 
 def choose(

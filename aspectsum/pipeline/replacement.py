@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from aspectsum.data.example import Part, Summary, by_aspect
+from aspectsum.data.scored import ScoredText
 from aspectsum.pipeline.selectors.top import TopSentences
 from aspectsum.pipeline.steps import Plan, Selector
 from aspectsum.pipeline.writers.quote import leading, quotation
@@ -15,6 +16,8 @@ from aspectsum.text.words import count_words
 #: The key "" stands for any other.
 Thresholds = Mapping[str, Mapping[str, float]]
 Check = Callable[[Sequence[Summary], Sequence[Plan]], list[Summary]]
+
+_IN_PASSING = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,15 +77,24 @@ class Replacement:
     def _to_quote(self, plan: Plan, part: Part, quoted: set[int]) -> list[int]:
         if (text := plan.text) is None:
             return []
-        if part.aspect in plan.evidence:
+        aspect = part.aspect if part.aspect in text.aspects else None
+        if aspect and not text.about(aspect):  # a sentence may still speak of it in passing
+            scores = text.sentence_scores(aspect)
+            indices: Sequence[int] = [index for index in _closest(part, text) if scores[index] >= _IN_PASSING]
+        elif part.aspect in plan.evidence:
             select = self.selector and self.selector.select
             indices = select(text, part.aspect, plan.example) if select else plan.evidence[part.aspect]
-        elif part.aspect in text.aspects and text.about(part.aspect):
-            indices = TopSentences(self.quoted_words or count_words(part.text)).select(text, part.aspect, plan.example)
-        else:  # no sentence is mainly about it, so those that come closest to what was written
-            indices = [index for index, citation in enumerate(text.citations or ()) if citation in part.sources]
+        elif aspect:
+            indices = TopSentences(self.quoted_words or count_words(part.text) or 1).select(text, aspect, plan.example)
+        else:
+            indices = _closest(part, text)
         indices = [index for index in indices if index not in quoted]
         return leading(text.sentences, indices, self.quoted_words) if indices and self.quoted_words else indices
+
+
+def _closest(part: Part, text: ScoredText) -> list[int]:
+    """The sentences that the checker found closest to what was written."""
+    return [index for index, citation in enumerate(text.citations or ()) if citation in part.sources]
 
 
 def _other_hypotheses(parts: Sequence[Part], alternatives: Sequence[Summary]) -> list[list[Part]]:

@@ -13,7 +13,7 @@ from aspectsum.models.checking import describe_thresholds, replacement_threshold
 from aspectsum.models.final_trial import choose_length
 from aspectsum.models.salas import pretrained
 from aspectsum.networks.statistics import TrainingStatistics
-from aspectsum.pipeline import EntailmentChecker, WordChecker
+from aspectsum.pipeline import EntailmentChecker, TopSentences, WordChecker
 from aspectsum.pipeline.checkers.inference import EntailmentModel
 from tests.pipeline.test_replacement import ReadsTheNumber
 from tests.toys import prepared, quiet_trainer, topic_examples, toy_examples
@@ -111,3 +111,9 @@ def test_with_no_network_it_says_so_and_checks_by_words_for_good(from_the_hub, m
         prepared(Salas(from_the_hub), toy_examples(20)).save(tmp_path / "model")
     assert "by words, and not by entailment. Fetch it." in caplog.text
     assert isinstance(load(tmp_path / "model").checker, WordChecker)
+
+
+def test_a_last_step_that_fails_costs_no_model(caplog):
+    model = PointerGenerator(mechanisms=[], selector=TopSentences())
+    quiet_trainer(max_steps=1).fit(model, AspectDataModule(toy_examples(20)))
+    assert "cannot summarize the validation data" in caplog.text

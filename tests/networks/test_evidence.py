@@ -8,6 +8,7 @@ import pytest
 
 from aspectsum import AspectDataModule, Example, InputError, PointerGenerator, Salas, load
 from aspectsum.networks.evidence import choose
+from aspectsum.storage.saved import SavedModel
 from aspectsum.text.words import count_words
 from tests.toys import TOPICS, prepared, quiet_trainer, toy_examples
 
@@ -108,3 +109,17 @@ def test_a_saved_model_reads_the_evidence_that_it_was_trained_on(tmp_path):
 def test_a_mistaken_setting_is_named(settings, message):
     with pytest.raises(InputError, match=message):
         PointerGenerator(**settings)
+
+
+def test_no_sample_lacks_the_only_review_of_an_aspect():
+    evidence = prepared(PointerGenerator(evidence=24), long_examples(12)).example_encoder.evidence
+    example = Example(["Goal match team.", *["Soup bread salt."] * 19], {"sport": "A goal.", "food": "Soup."})
+    assert {tuple(each["sport"]) for n in range(9) for each in evidence.for_training(example, n)} == {
+        ("Goal match team.",)
+    }
+
+
+def test_what_a_model_reads_cannot_be_changed_afterwards(tmp_path):
+    prepared(PointerGenerator(evidence=24)).save(tmp_path / "model")
+    with pytest.raises(InputError, match="trained to read 24 words"):
+        PointerGenerator(view="joint").restore(SavedModel.read(tmp_path / "model"))

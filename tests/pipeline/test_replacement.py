@@ -90,3 +90,8 @@ def test_a_network_shows_only_the_alternatives_that_were_asked_for(trained, monk
         assert len(summary.alternatives) == n_best - 1
         assert [(part.text, part.replaces) for part in summary.parts] == [("I find it weak.", "The battery is weak.")]
     assert Summary.from_json(summary.to_json()).parts[0].replaces == "The battery is weak."
+
+
+def test_evidence_that_is_about_something_else_is_not_quoted():
+    [part] = parts(["0.1"], ["tech"], selector=TopSentences())
+    assert (part.text, part.is_supported) == ("tech 0.1", False)
