@@ -100,6 +100,7 @@ class Cli(LightningCLI):
                 self._report_skipped(skipped)
                 saved.restore(self.model)
                 self._require_unchanged(saved)
+                self._require_own_key(saved)
                 self._add_aspects()
         elif command == "fit" and self.config.add_aspects:
             raise InputError("--add_aspects is for a trained model. Name its folder with --ckpt_path.")
@@ -127,6 +128,17 @@ class Cli(LightningCLI):
             if name in stored and name in now and stored[name] != now[name]:
                 way_out = "Train anew" if name in self.model.fixed_settings else "Start from the saved model's folder"
                 raise InputError(f"it was trained with model.{name} {stored[name]!r}. {way_out} to change that.")
+
+    def _require_own_key(self, saved: SavedModel) -> None:
+        """A writer's settings are merged into the stored ones, so a new address would inherit the old one's key."""
+        writers = saved.model["init_args"].get("writer"), to_spec(self.model.writer)
+        before, now = (writer["init_args"] if writer else {} for writer in writers)
+        key = now.get("api_key_env")
+        if key and key == before.get("api_key_env") and now.get("base_url") != before.get("base_url"):
+            raise InputError(
+                f"its key in {key} is for {before.get('base_url')}. With another address, set model.writer.api_key_env "
+                "to null or to another variable."
+            )
 
     def _report_skipped(self, skipped: dict[str, str]) -> None:
         """Unless the caller's own settings have filled its place. Training never goes on without one."""

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import importlib.metadata
+import itertools
 import json
 import logging
 import math
@@ -71,7 +72,9 @@ class Job(contextlib.ExitStack):
         output = output or Path(self.enter_context(tempfile.TemporaryDirectory())) / "summaries"
         self._journal = Journal(output, fingerprint)
         self.callback(lambda: self._journal.close(self._is_finished))
-        chunks = self._journal.resume(self.inputs.chunk_sizes)
+        has_server = self.model.writer and self.model.writer.needs_trust()  # which may have mended since
+        retried = (isinstance(item, Example) for item in self.inputs) if has_server else itertools.repeat(False)
+        chunks = self._journal.resume(self.inputs.chunk_sizes, retried)
         if done := sum(self.inputs.chunk_sizes[:chunks]):
             log.info(f"Resuming: {done:,} of {len(self.inputs):,} inputs are in {self._journal.path}.")
         self.bar = self.enter_context(counter("Summarizing", len(self.inputs), initial=done, shown=bar))

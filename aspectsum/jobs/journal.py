@@ -93,8 +93,12 @@ class Journal:
         except filelock.Timeout:
             raise InputError(f"The same job is already running, and is writing {self.path}.") from None
 
-    def resume(self, chunk_sizes: Iterable[int]) -> int:
-        """How many chunks are done. What a killed run left of the next one is dropped."""
+    def resume(self, chunk_sizes: Iterable[int], retried: Iterable[bool]) -> int:
+        """How many chunks are done. What a killed run left of the next one is dropped.
+
+        Args:
+            retried: For each input, whether an error is worth another try, which starts at its chunk.
+        """
         if not self.path.exists() and (others := self._others()):
             log.warning(
                 f"An unfinished job had another input, model or settings, so this one starts from the beginning. "
@@ -103,8 +107,9 @@ class Journal:
         self.path.touch(0o600)  # it holds users' text, and a killed run leaves it behind
         done = end = 0
         with self.path.open("r+b") as file:
+            finished = map(_is_done, file, retried)
             for size in chunk_sizes:
-                if sum(map(_is_whole, itertools.islice(file, size))) < size:
+                if sum(itertools.islice(finished, size)) < size:
                     break
                 done, end = done + 1, file.tell()
             file.truncate(end)
@@ -135,8 +140,12 @@ class Journal:
         return sorted(self.path.parent.glob(f"{glob.escape(self._output.name)}.{'?' * _FINGERPRINT_DIGITS}.partial"))
 
 
-def _is_whole(line: bytes) -> bool:
+def _is_done(line: bytes, retried: bool) -> bool:
     try:
-        return line.endswith(b"\n") and isinstance(json.loads(line), dict)
+        return (
+            line.endswith(b"\n")
+            and isinstance(record := json.loads(line), dict)
+            and not (retried and "error" in record)
+        )
     except ValueError:
         return False

@@ -269,6 +269,25 @@ def test_a_job_that_a_fault_stops_pays_for_no_answer_twice(cli, refusal, server,
     assert pd.read_csv("out.csv")["summary"].tolist() == ["Early."] * 20 + ["Late."] * 20
 
 
+def test_a_job_that_goes_on_asks_again_for_the_inputs_that_failed(cli, refusal, server, table):
+    *early, failing = items(20)[::-1]
+
+    def reply(prompt):
+        return (
+            failure(400)
+            if failing in prompt
+            else completion("Early.")
+            if any(map(prompt.count, early))
+            else failure(401)
+        )
+
+    server.reply = reply
+    refusal("summarize", "model", "in.csv", *table)
+    server.reply = lambda prompt: completion("Late.")
+    cli("summarize", "model", "in.csv", *table)
+    assert pd.read_csv("out.csv")["summary"].tolist() == ["Late."] + ["Early."] * 19 + ["Late."] * 20
+
+
 def test_a_saved_model_reaches_its_server_only_if_the_caller_allows_it(cli, refusal, server, tmp_path):
     writer = {"model": "tiny", "base_url": server.url, "api_key_env": "MY_KEY"}
     model = {"sentences": 1, "checker": None, "writer": {"class_path": "aspectsum.Prompted", "init_args": writer}}
@@ -293,6 +312,9 @@ def test_a_saved_model_reaches_its_server_only_if_the_caller_allows_it(cli, refu
     assert "It is fine." in cli("summarize", "runs/model", "in.txt", *both).out
     cli("predict", "--ckpt_path", "last.ckpt", "--data.predict", "in.txt", "--model.writer.max_tokens", 9, *both)
     assert [body["max_completion_tokens"] for body in server.bodies] == [256, 9]
+    elsewhere = "--model.writer.base_url", f"{server.url}/other"
+    assert "its key in MY_KEY is for" in refusal("predict", "--ckpt_path", "last.ckpt", *elsewhere, *both)
+    assert len(server.bodies) == 2
 
 
 def test_a_study_trusts_the_server_that_it_names():

@@ -121,7 +121,7 @@ class Salas(Summarizer):
 
     def default_checker(self) -> Literal["words", "entailment"]:
         """A backbone in a local folder is a sign that nothing is to be downloaded."""
-        return "words" if Path(self.backbone).is_dir() else entailment_if_available()
+        return "words" if Path(self.backbone).expanduser().is_dir() else entailment_if_available()
 
     def overflows_in_fp16(self) -> bool:
         """Whether the backbone gives NaN in fp16. It answers before the network is made, too."""
@@ -193,10 +193,12 @@ class Salas(Summarizer):
         super().on_load_checkpoint(checkpoint)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """With `lora`, it leaves out the weights that are still the backbone's."""
+        """With `lora`, it leaves out the weights that are still the backbone's, if that can be found again."""
         super().on_save_checkpoint(checkpoint)
         if "lora" in self.assets:
             adapter, frozen = Adapter.from_json(self.assets["lora"]), set(frozen_names(self))
+            if not (adapter.revision or Path(self.backbone).is_dir()):
+                return
             checkpoint["state_dict"] = {
                 name: weight
                 for name, weight in checkpoint["state_dict"].items()
