@@ -61,6 +61,11 @@ class ChatFormat:
         ends = (token.content for token in added if _TAG.fullmatch(token.content) and closing.startswith(token.content))
         return cls(before, after[0], max(ends, key=len, default=tokenizer.eos_token))
 
+    def end_token(self, tokenizer: Tokenizer) -> int:
+        if (token := tokenizer.token_to_id(self.end)) is None:
+            raise InputError(f"The backbone's tokenizer lacks its own end token, {self.end!r:.40}.")
+        return token
+
     def ask(self, aspects: Sequence[str]) -> str:
         return f"{self.request}{', '.join(aspects)}." if aspects else self.instruction
 
@@ -100,7 +105,7 @@ class ChatCodec(SubwordCodec):
         plain.no_truncation()
         plain.no_padding()
         limit = min(max_source_tokens, sequence_format.window)
-        super().__init__(tokenizer_json, sequence_format, plain.token_to_id(chat.end), positions, limit)
+        super().__init__(tokenizer_json, sequence_format, chat.end_token(plain), positions, limit)
         self.chat, self.opening, self.has_prefix = chat, [], False
         self.before, self.after = (plain.encode(t, add_special_tokens=False).ids for t in (chat.before, chat.after))
         if self.passage_tokens < 1:

@@ -175,4 +175,4 @@ def _clear_rows(weights: Mapping[str, Tensor], tokens: list[int]) -> None:
 def _checksum(weight: Tensor) -> int:
     """Of the first rows, in bf16. Training changes it, but added tokens and the precision of the weights do not."""
     first = weight.detach()[: _CHECKED_ROWS if weight.dim() > 1 else None]
-    return zlib.crc32(first.bfloat16().cpu().contiguous().view(torch.int16).numpy())
+    return zlib.crc32(first.bfloat16().cpu().contiguous().view(torch.int16).numpy().tobytes())

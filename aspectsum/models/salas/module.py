@@ -150,7 +150,7 @@ class Salas(Summarizer):
         if chat:
             assets["chat"] = json.dumps(dataclasses.asdict(chat))
         if self.lora is not None:
-            ends = [tokenizer.token_to_id(chat.end)] if chat else []  # a base model may never have ended a turn
+            ends = [chat.end_token(tokenizer)] if chat else []  # a base model may never have ended a turn
             added = list(range(first_added, tokenizer.get_vocab_size()))
             assets["lora"] = Adapter.create(model, self.lora, ends, added, revision).to_json()
         return assets, *self._wrap(model, assets, aspects)
