@@ -3,6 +3,7 @@ model:
   class_path: aspectsum.PointerGenerator
   init_args:
     evidence: null # every aspect reads the same sentences, so the model has to find its own
+    checker: null
     max_source_tokens: 160
 data:
   train: {class_path: aspectsum.data.ACLSum, init_args: {split: train}}
