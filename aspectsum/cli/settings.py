@@ -132,7 +132,7 @@ class Cli(LightningCLI):
     def _require_own_key(self, saved: SavedModel) -> None:
         """A writer's settings are merged into the stored ones, so a new address would inherit the old one's key."""
         writers = saved.model["init_args"].get("writer"), to_spec(self.model.writer)
-        before, now = (writer["init_args"] if writer else {} for writer in writers)
+        before, now = (dict[str, Any](writer["init_args"] if writer else {}) for writer in writers)
         key = now.get("api_key_env")
         if key and key == before.get("api_key_env") and now.get("base_url") != before.get("base_url"):
             raise InputError(

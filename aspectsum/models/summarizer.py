@@ -409,7 +409,7 @@ class Summarizer(System):
         evidence = self._evidence(words) if (words := self.statistics.evidence_words) else None
         view: ViewName = "per_aspect" if evidence else self.view or "joint"
         dropout = 0.5 * (view == "joint") if self.request_dropout is None else self.request_dropout
-        settings = self.encoding | {"view": view, "request_dropout": dropout, "evidence": evidence}
+        settings: dict[str, Any] = self.encoding | {"view": view, "request_dropout": dropout, "evidence": evidence}
         self.example_encoder = ExampleEncoder(codec, Aspects(self.statistics.aspects), self.assets, **settings)
         self._choose_checker(self.statistics.checker)
 

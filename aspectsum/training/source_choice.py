@@ -78,7 +78,7 @@ def choose_source(
 
 def _coverage(examples: Sequence[Example], evidence: Evidence) -> tuple[float, float]:
     """The share of a part's content words that are in its aspect's evidence, and in that of another aspect."""
-    held, elsewhere = [], []
+    held, elsewhere = list[float](), list[float]()
     for example in examples:
         present = sorted(set(example.plan))
         rival = [aspect for aspect in evidence.aspects if aspect not in present][: len(present) == 1]
