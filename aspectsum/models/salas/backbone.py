@@ -20,11 +20,11 @@ from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
 from aspectsum.models.salas.cached import CachedStep
 from aspectsum.models.salas.codec import SubwordCodec
-from aspectsum.models.salas.cpu import CpuKernels
+from aspectsum.models.salas.forward.cpu import CpuKernels
+from aspectsum.models.salas.forward.packing import Layout
 from aspectsum.models.salas.fused.architectures import Parts, read_parts
 from aspectsum.models.salas.fused.reading import encode
 from aspectsum.models.salas.fused.step import FusedStep
-from aspectsum.models.salas.packing import Layout
 from aspectsum.networks.interface import Decoded, Network
 
 # One window of this many tokens keeps a CPU busy, so at inference it is read alone, with no padding.

@@ -16,10 +16,10 @@ from aspectsum.decoding import Step
 from aspectsum.devices import to_device
 from aspectsum.models.salas.backbone import Backbone, Sequences
 from aspectsum.models.salas.chat import ChatCodec
+from aspectsum.models.salas.forward.head import target_log_probs
+from aspectsum.models.salas.forward.packing import Layout
 from aspectsum.models.salas.fused.reading import read_causally
 from aspectsum.models.salas.fused.step import FusedStep
-from aspectsum.models.salas.head import target_log_probs
-from aspectsum.models.salas.packing import Layout
 from aspectsum.models.salas.pretrained import key_shape
 from aspectsum.networks.interface import Decoded
 

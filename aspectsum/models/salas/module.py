@@ -20,15 +20,15 @@ from aspectsum.losses import Consistency, DocumentAspects, Likelihood, Loss, Mod
 from aspectsum.models.checking import entailment_if_available
 from aspectsum.models.salas import pretrained
 from aspectsum.models.salas.backbone import Backbone
-from aspectsum.models.salas.bart import BartBackbone
 from aspectsum.models.salas.causal import CausalBackbone
 from aspectsum.models.salas.characters import add_missing_characters
 from aspectsum.models.salas.chat import ChatCodec, ChatFormat
 from aspectsum.models.salas.codec import RequestPlace, SequenceFormat, SubwordCodec
 from aspectsum.models.salas.export import export
+from aspectsum.models.salas.forward.bart import BartBackbone
+from aspectsum.models.salas.forward.packing import Kernel
+from aspectsum.models.salas.forward.t5 import T5Backbone
 from aspectsum.models.salas.lora import Adapter, require_known_fields
-from aspectsum.models.salas.packing import Kernel
-from aspectsum.models.salas.t5 import T5Backbone
 from aspectsum.models.summarizer import Summarizer
 from aspectsum.networks.interface import Codec, Network
 from aspectsum.storage.saved import SavedModel

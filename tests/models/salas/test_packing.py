@@ -8,8 +8,8 @@ import torch
 from torch.nn.functional import dropout, linear, scaled_dot_product_attention
 
 from aspectsum import AspectDataModule, Example, InputError, Salas
-from aspectsum.models.salas import cpu, head, packing
 from aspectsum.models.salas.backbone import Backbone
+from aspectsum.models.salas.forward import cpu, head, packing
 from tests.toys import batch_of, prepared, quiet_trainer, randomize_probes, toy_examples
 
 EXAMPLES = [*toy_examples(5), Example("I find it dim. " * 12, {"screen": "Dim."}, aspects=[])]

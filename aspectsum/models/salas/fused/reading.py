@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from aspectsum.devices import large_zeros
+from aspectsum.models.salas.forward.packing import Layout
 from aspectsum.models.salas.fused.stack import Stack
-from aspectsum.models.salas.packing import Layout
 
 # On a CPU, sequences are read in groups of about this many tokens: enough for the kernels, and few for the cache.
 _CPU_GROUP = 384

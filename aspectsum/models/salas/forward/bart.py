@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from aspectsum.models.salas.codec import SubwordCodec
+from aspectsum.models.salas.forward.packed import PackedBackbone
+from aspectsum.models.salas.forward.packing import PACKED_ATTENTION, Kernel, Layout, Packing
 from aspectsum.models.salas.fused.architectures import bart_embeddings
-from aspectsum.models.salas.packed import PackedBackbone
-from aspectsum.models.salas.packing import PACKED_ATTENTION, Kernel, Layout, Packing
 
 
 class BartBackbone(PackedBackbone):

@@ -14,7 +14,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
 from aspectsum.devices import to_device
-from aspectsum.models.salas.cpu import attention
+from aspectsum.models.salas.forward.cpu import attention
 
 Kernel = Literal["auto", "sequences", "padded", "varlen"]
 

@@ -6,8 +6,8 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from aspectsum.models.salas.codec import SubwordCodec
-from aspectsum.models.salas.packed import PackedBackbone
-from aspectsum.models.salas.packing import PACKED_ATTENTION, Kernel, Layout, Packing
+from aspectsum.models.salas.forward.packed import PackedBackbone
+from aspectsum.models.salas.forward.packing import PACKED_ATTENTION, Kernel, Layout, Packing
 
 
 class T5Backbone(PackedBackbone):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from aspectsum.devices import compute_dtype
-from aspectsum.models.salas.cpu import product
+from aspectsum.models.salas.forward.cpu import product
 
 # Logits at a time: enough rows that the weights are read seldom, and on a GPU that few kernels are launched.
 _CPU_BLOCK, _GPU_BLOCK = 1 << 25, 1 << 27

@@ -11,8 +11,8 @@ from aspectsum.data.batches.batch import Batch
 from aspectsum.devices import compute_dtype
 from aspectsum.models.salas.backbone import Backbone, source_layout
 from aspectsum.models.salas.codec import SubwordCodec
-from aspectsum.models.salas.head import target_log_probs
-from aspectsum.models.salas.packing import Kernel, Layout, Packing
+from aspectsum.models.salas.forward.head import target_log_probs
+from aspectsum.models.salas.forward.packing import Kernel, Layout, Packing
 from aspectsum.networks.interface import Decoded
 
 
