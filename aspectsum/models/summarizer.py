@@ -31,6 +31,14 @@ from aspectsum.models.checking import (
     replacement_thresholds,
 )
 from aspectsum.models.final_trial import LENGTH_LIMITS, try_out
+from aspectsum.models.new_aspects import (
+    check_names,
+    grown,
+    new_names,
+    rehearsed,
+    report_rehearsal,
+    unlabelled_aspects,
+)
 from aspectsum.models.system import System
 from aspectsum.networks.calibration import Calibration
 from aspectsum.networks.evidence import Evidence
@@ -55,14 +63,6 @@ from aspectsum.storage.weights import assign_weights, plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
 from aspectsum.training.data_report import data_report
 from aspectsum.training.memory import PartMeans, loss_in_parts, split_batch
-from aspectsum.training.new_aspects import (
-    check_names,
-    grown,
-    new_names,
-    rehearsed,
-    report_rehearsal,
-    unlabelled_aspects,
-)
 from aspectsum.training.optimization import Optimization, OptimizerName, ParameterRoles, Schedule, planned_steps, replan
 from aspectsum.training.processes import is_sharded, require_whole_weights, share_out, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze, freeze_as_before, frozen_names

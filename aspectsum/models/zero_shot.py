@@ -13,6 +13,7 @@ from aspectsum.data.datamodule import AspectDataModule, Split
 from aspectsum.data.example import Example, Part, Summary, Tag
 from aspectsum.data.scored import ScoredText
 from aspectsum.errors import InputError, require_at_least
+from aspectsum.models.new_aspects import new_names
 from aspectsum.models.system import CheckerName, Documents
 from aspectsum.models.without_network import SystemWithoutNetwork
 from aspectsum.networks.example_encoder import aspect_labels
@@ -30,7 +31,6 @@ from aspectsum.pipeline.writers.quote import QUOTED_WORDS, Quote
 from aspectsum.specs import to_spec
 from aspectsum.storage.saved import SavedModel
 from aspectsum.text.strings import name_key
-from aspectsum.training.new_aspects import new_names
 
 _EVIDENCE_WORDS = 200
 _DISCOVERED = 10

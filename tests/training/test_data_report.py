@@ -18,6 +18,7 @@ def test_the_report_has_each_figure(caplog):
         "Examples:     10 train, 0 val, 2 test; 1 more have no summary",
         "Aspects:      9 price, 1 screen",
         "Rare aspects: 1 screen",
+        "Reading:      whole sources: they are short",
         "Sources:      median 4 tokens, longest 20; 1 of 10 are cut to max_source_tokens, losing 11% of all tokens; "
         "18.0% unknown",
         "Targets:      median 3 tokens, longest 10; 1 of 10 are cut to max_target_tokens, losing 14% of all tokens",

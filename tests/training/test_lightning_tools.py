@@ -55,7 +55,7 @@ def test_the_final_weights_are_calibrated(tmp_path, end):
 
 
 def test_validation_writes_its_summaries_with_the_averaged_weights():
-    model, seen = tiny(decode_validation=True), []
+    model, seen = tiny(decode_validation=True, checker=None), []
     pipeline = model.pipeline
     model.pipeline = lambda **settings: seen.append(weights(model)) or pipeline(**settings)
     fitted(model, callbacks=callbacks.WeightAveraging())

@@ -127,7 +127,7 @@ def test_a_checkpoint_asks_for_its_revision_and_refuses_other_weights(llama, tmp
     folders, asked = [llama], []
     found = lambda name, revision=None: asked.append(revision) or hub.ModelFolder(folders[-1], "abc")  # noqa: E731
     monkeypatch.setattr(hub, "fetch", found)
-    fit(adapted("someone/model")).save_checkpoint(tmp_path / "a.ckpt")
+    fit(adapted("someone/model", checker=None)).save_checkpoint(tmp_path / "a.ckpt")
     folders.append(save_tiny_decoder(tmp_path / "other", initializer_range=0.1))
     with pytest.raises(InputError, match="its weights have changed"):
         load(tmp_path / "a.ckpt")

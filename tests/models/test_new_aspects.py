@@ -8,7 +8,7 @@ import torch
 from aspectsum import AspectDataModule, Decoding, Example, InputError, PointerGenerator, Salas, ZeroShot, load
 from aspectsum.baselines import NaiveBayes, Twag
 from aspectsum.mechanisms import DecoderAttention, SourceFactors
-from aspectsum.training.new_aspects import unlabelled_aspects
+from aspectsum.models.new_aspects import unlabelled_aspects
 from tests.toys import batch_of, prepared, quiet_trainer, topic_examples, toy_examples, write_lines
 
 SMALL = {"hidden_size": 16, "embedding_size": 16}
