@@ -1,5 +1,7 @@
 """Keeping the parts of a summary about as long as those of the references."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
@@ -17,11 +19,13 @@ class PartLength(Constraint):
     Args:
         limits: (rows, markers + 1, 2), the fewest and the most tokens of the part that each marker opens, and
             last of a summary without markers.
+        names: The words that the network confuses with the markers, or -1. Kept from a marker, it would write one.
     """
 
-    def __init__(self, limits: Tensor, markers: range, end: int) -> None:
+    def __init__(self, limits: Tensor, markers: range, end: int, names: Sequence[int] = ()) -> None:
         self.limits, self.markers = limits, markers
         self.closers = torch.tensor([*markers, end], device=limits.device)
+        self.names = torch.tensor(sorted({*names} - {-1}), dtype=torch.long, device=limits.device)
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         tokens, length = hypotheses.tokens, hypotheses.length
@@ -33,5 +37,8 @@ class PartLength(Constraint):
         column = (tokens.gather(-1, opened) - self.markers.start).where(opened > 0, len(self.markers))
         fewest, most = self.limits[hypotheses.rows].gather(1, column.expand(-1, -1, 2)).split(1, dim=-1)
         so_far, closers = length - opened.maximum(first), log_probs.index_select(-1, self.closers)
-        log_probs += torch.where((so_far >= most) & closers.isfinite().any(dim=-1, keepdim=True), _TOO_LATE, 0.0)
+        may_close = closers.isfinite().any(dim=-1, keepdim=True)
+        log_probs += torch.where((so_far >= most) & may_close, _TOO_LATE, 0.0)
+        in_its_place = torch.where((so_far < fewest) & may_close, _TOO_EARLY, 0.0)
+        log_probs.index_copy_(-1, self.names, log_probs.index_select(-1, self.names) + in_its_place)
         log_probs.index_copy_(-1, self.closers, closers + torch.where(so_far < fewest, _TOO_EARLY, 0.0))

@@ -63,12 +63,13 @@ def test_the_length_nearest_to_the_references_is_chosen(words, chosen):
 
 def test_a_part_closes_between_its_aspects_limits():
     end, markers, prefix = 1, range(8, 10), [0, 8, 9, 0]
-    constraint = PartLength(torch.tensor([[[1, 2], [3, 9], [0, torch.inf]]]), markers, end)
+    constraint = PartLength(torch.tensor([[[1, 2], [3, 9], [0, torch.inf]]]), markers, end, names=[4, -1])
     tokens = torch.tensor([[[*prefix, 8, 5, 5], [*prefix, 8, 5, 5], [*prefix, 9, 5, 5], [*prefix, 9, 8, 5]]])
     log_probs = torch.zeros(1, 4, 10)
     log_probs[0, 1, [1, 8, 9]] = -torch.inf  # inside a sentence
     constraint(log_probs, Hypotheses(tokens, torch.tensor([6]), torch.tensor([0]), torch.tensor([[3]])))
     assert log_probs[0, :, [5, end]].tolist() == [[-8, 0], [0, -torch.inf], [0, -20], [0, 0]]
+    assert log_probs[0, :, 4].tolist() == [-8, 0, -20, 0]
 
 
 def test_a_short_source_is_not_padded_out_and_a_phrase_is_not_cut_short():
