@@ -25,6 +25,7 @@ _NEGLIGIBLE = 0.1
 _NAME_WEIGHT = 3.0
 # An aspect with fewer content words than this is too little known to say that a text has nothing on it.
 _LEAST_KNOWN = 10
+_SHORT_WORD = 3
 
 
 @dataclass
@@ -155,8 +156,8 @@ class _Table:
             self.values[[self.rows[word] for word in words], column] = list(words.values())
 
     def _row_of_form(self, word: str) -> int:
-        """An unknown word counts as a known form of it: "sounded" as "sound"."""
-        return self._rows_by_root.get(without_ending(word), 0)
+        """An unknown word counts as a known form of it: "sounded" as "sound". A short one may be foreign, as "die"."""
+        return self._rows_by_root.get(without_ending(word), 0) if len(word) > _SHORT_WORD else 0
 
     @cached_property
     def _rows_by_root(self) -> dict[str, int]:

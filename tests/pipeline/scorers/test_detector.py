@@ -78,6 +78,6 @@ def test_a_saved_lexicon_has_its_words_in_alphabetical_order(pointer):
 
 
 def test_another_form_of_a_known_word_counts_as_that_word(pointer):
-    sums, _ = pointer.topics.evidence(["deliveries", "delivery", "sounded", "sound", "council"], ["delivery", "sound"])
+    sums, _ = pointer.topics.evidence(["batteries", "battery", "sounded", "sound", "die"], ["battery", "sound"])
     assert sums[0].tolist() == sums[1].tolist() != sums[2].tolist() == sums[3].tolist()
     assert sums[4].tolist() == [0, 0]
