@@ -21,7 +21,7 @@ from typing import Any
 import torch
 
 from aspectsum import Decoding, Example, Salas
-from aspectsum.decoding.linear import has_bf16
+from aspectsum.decoding.linear import CALLS_BEFORE_COPYING, has_bf16
 from benchmarks import decoders
 from benchmarks.harness import DEVICE, clock, parser, print_table
 
@@ -91,7 +91,8 @@ def run(options: argparse.Namespace, backbone: str, examples: list[Example], con
             continue
         systems = open_systems(model, precision, options.peers, converted)
         # aspectsum rearranges the weights of a layer that has been called often. Any system's first call is slow.
-        measure({OURS: systems[OURS]}, settings_of(Cell(backbone, precision, 1, 1, 1, 40), model), [["Hello"]])
+        often = [["Hello"]] * CALLS_BEFORE_COPYING
+        measure({OURS: systems[OURS]}, settings_of(Cell(backbone, precision, 1, 1, 1, 3), model), often)
         measure(systems, settings_of(Cell(backbone, precision, 1, 1, 4, 3), model), [["Hello"]])
         for cell in cells:
             texts, count = sources(model, examples, cell.source), max(cell.documents, options.least)

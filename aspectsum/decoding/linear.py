@@ -5,6 +5,7 @@ them directly needs no compiler, and without one, torchao's int8 layers are no f
 """
 
 import functools
+import itertools
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,13 @@ Linear = Callable[[Tensor], Tensor]
 #: On few rows a layer is bound by reading its weights, and some layouts are read faster. A copy in such a layout
 #: costs as much as it saves in some dozens of calls, so it is made only after these many.
 CALLS_BEFORE_COPYING = 32
+#: A smaller matrix is read in no time, so it keeps its 32 bits.
+LEAST_FOR_FP16 = 1 << 18
+# How far rounding to 16 bits may move a matrix, as a share of its norm. For "fp32" that is less than fp32's own
+# rounding, which holds for weights that were trained in 16 bits, as many published ones were.
+_TOLERANCES = {"fp16": 2**-11, "fp32": 2**-25}
+# Weights are converted in blocks that stay in the cache.
+_CACHED_ROWS = 128
 
 
 def fast_linear(weight: Tensor, bias: Tensor | None, precision: Precision) -> Linear:
@@ -31,8 +39,10 @@ def fast_linear(weight: Tensor, bias: Tensor | None, precision: Precision) -> Li
         return functools.partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         return (FbgemmInt8 if _prefers_fbgemm() else OneDnnInt8)(weight, bias)
-    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return (PackedLinear if has_avx512 or precision == "bf16" else Avx2Linear)(weight, bias)
+    may_shrink = precision != "bf16" and weight.numel() >= LEAST_FOR_FP16 and _has_fbgemm()
+    if may_shrink and (rounded := _rounded_to_fp16(weight, _TOLERANCES[precision])) is not None:
+        return Fp16Weights(rounded, bias)
+    return (PackedLinear if has_avx512() or precision == "bf16" else Avx2Linear)(weight, bias)
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -40,15 +50,24 @@ def has_onednn(device: torch.device) -> bool:
     return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
+def has_avx512() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
 def has_bf16() -> bool:
     """Whether oneDNN has bf16 kernels for this CPU."""
     return has_onednn(torch.device("cpu")) and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def _prefers_fbgemm() -> bool:
-    """Without VNNI it is twice as fast as oneDNN on a few rows. PyTorch means to remove it one day."""
+def _has_fbgemm() -> bool:
+    """PyTorch means to remove it one day."""
     is_there = hasattr(torch, "_make_per_channel_quantized_tensor") and hasattr(torch.ops.quantized, "linear_prepack")
-    return is_there and torch.backends.quantized.engine in ("x86", "fbgemm") and not torch.cpu._is_vnni_supported()
+    return is_there and torch.backends.quantized.engine in ("x86", "fbgemm")
+
+
+def _prefers_fbgemm() -> bool:
+    """In int8 without VNNI, it is twice as fast as oneDNN on a few rows."""
+    return _has_fbgemm() and not torch.cpu._is_vnni_supported()
 
 
 class PackedLinear:
@@ -105,6 +124,27 @@ class Avx2Linear:
         return outputs if self.bias is None else outputs.add_(self.bias)
 
 
+class Fp16Weights:
+    """Computes in fp32 with weights that 16 bits can hold, so that there is half as much to read.
+
+    FBGEMM's kernel for that needs a packed copy. Until there is one, the usual kernel reads the same numbers. With
+    AVX-512 that one is known to be good on many rows, so only calls with few count towards the copy.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self.weight, self.bias, self.calls = weight, bias, itertools.count(1)
+        self.product: Linear = (PackedLinear if has_avx512() else Avx2Linear)(weight, bias)
+        self.most_rows = PackedLinear.FEW_ROWS if has_avx512() else torch.inf
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        if inputs.size(0) <= self.most_rows and next(self.calls) == CALLS_BEFORE_COPYING:
+            packed = torch.ops.quantized.linear_prepack_fp16(self.weight, self.bias)
+            kernel = _unwrapped(torch.ops.quantized.linear_dynamic_fp16)
+            self.product = lambda inputs: kernel(inputs, packed)
+            del self.weight
+        return self.product(inputs)
+
+
 class AfterRelu:
     """For a layer on a CPU whose inputs are mostly 0, as after T5's ReLU.
 
@@ -133,8 +173,9 @@ class _Int8:
         # Without VNNI, the kernels add pairs of products in 16 bits, where full 8-bit weights would overflow.
         scales = _largest(weight) / (127 if torch.cpu._is_vnni_supported() else 63)
         levels = torch.empty(weight.shape, dtype=torch.int8)
-        for block, block_scales, block_levels in zip(*(t.split(256) for t in (weight, scales, levels)), strict=True):
-            block_levels.copy_((block / block_scales).round_())  # in blocks that stay in the cache
+        blocks = (each.split(_CACHED_ROWS) for each in (weight, scales, levels))
+        for block, block_scales, block_levels in zip(*blocks, strict=True):
+            block_levels.copy_((block / block_scales).round_())
         self.product = self.pack(levels, scales.flatten(), torch.zeros(len(scales), dtype=torch.long))
         self.bias = bias
 
@@ -169,6 +210,15 @@ class FbgemmInt8(_Int8):
         packed = torch.ops.quantized.linear_prepack(quantized, None)
         kernel = _unwrapped(torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32)
         return lambda inputs: kernel(inputs, 1 / 127, 128, packed)
+
+
+def _rounded_to_fp16(weight: Tensor, tolerance: float) -> Tensor | None:
+    """In fp32. None if that changes the weights by more than `tolerance`, as it does to very large or small ones."""
+    rounded = large_zeros(weight, *weight.shape)
+    for block, result in zip(weight.split(_CACHED_ROWS), rounded.split(_CACHED_ROWS), strict=True):
+        if not torch.dist(result.copy_(block.half()), block) <= tolerance * block.norm():
+            return None
+    return rounded
 
 
 def _unwrapped(operator: Any) -> Callable[..., Tensor]:

@@ -16,12 +16,14 @@ M = TypeVar("M", bound=nn.Module)
 
 def resolve(precision: Precision, device: torch.device) -> Precision:
     """What "auto" stands for on `device`, here and now."""
-    if precision == "int8" and not has_onednn(device):
-        raise InputError("The precision int8 needs an x86 CPU. Use auto, or load the model with device='cpu'.")
+    if precision in ("fp16", "int8") and not has_onednn(device):
+        raise InputError(f"The precision {precision} needs an x86 CPU. Use auto, or load the model with device='cpu'.")
     if precision != "auto":
         return precision
     if torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type) == torch.bfloat16:
         return "bf16"
+    if has_onednn(device):
+        return "fp16"
     return "bf16" if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
 
 

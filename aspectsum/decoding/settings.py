@@ -8,7 +8,7 @@ from aspectsum.decoding.constraints import Constraint
 from aspectsum.errors import InputError, require_at_least, require_one_of
 from aspectsum.specs import Record
 
-Precision = Literal["auto", "fp32", "bf16", "int8"]
+Precision = Literal["auto", "fp32", "fp16", "bf16", "int8"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class Decoding(Record):
             Below 1, it turns drawing on with a temperature of 1, unless one is given.
         seed: With one, an input always gets the same draw. Without, it comes from PyTorch's random numbers.
         constraints: Further constraints, applied after those that these settings make.
-        precision: "auto" is bf16 on a GPU that has it or under bf16 autocast, and fp32 otherwise.
-            "int8" quantizes the linear layers, on an x86 CPU.
+        precision: "auto" is bf16 on a GPU that has it or under bf16 autocast, fp16 on an x86 CPU, and fp32 otherwise.
+            "fp16" rounds the weights of large linear layers to 16 bits, and computes in fp32. "int8" quantizes the
+            linear layers. Both need an x86 CPU.
         memory_gb: Inputs are batched so that a search takes about this much, beside the weights.
             By default 2 on a CPU, and a quarter of a GPU's memory.
         cuda_graph: On a GPU, replay each step as a CUDA graph. Experimental: it is tested by emulation only.

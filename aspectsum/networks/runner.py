@@ -14,7 +14,6 @@ from torch import Tensor
 from aspectsum.data.batches.batch import Batch
 from aspectsum.data.batches.epoch import group_by_length
 from aspectsum.decoding import Decoding, Hypothesis, beam_search
-from aspectsum.decoding.linear import has_onednn
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
@@ -71,7 +70,7 @@ class Runner:
 
     def in_int8(self) -> "Runner":
         """One that reads in int8, if the precision was left open and that is faster. Otherwise this one."""
-        if (self.settings.precision, self.precision) != ("auto", "fp32") or not has_onednn(self.device):
+        if (self.settings.precision, self.precision) != ("auto", "fp16"):
             return self
         runner = copy.copy(self)
         runner.precision, runner._probe_logits, runner._latest = "int8", {}, None

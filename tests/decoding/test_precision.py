@@ -4,7 +4,16 @@ import pytest
 import torch
 
 from aspectsum import load
-from aspectsum.decoding.linear import CALLS_BEFORE_COPYING, AfterRelu, Avx2Linear, FbgemmInt8, OneDnnInt8, PackedLinear
+from aspectsum.decoding.linear import (
+    CALLS_BEFORE_COPYING,
+    AfterRelu,
+    Avx2Linear,
+    FbgemmInt8,
+    Fp16Weights,
+    OneDnnInt8,
+    PackedLinear,
+    fast_linear,
+)
 from aspectsum.decoding.precision import inference_copy, resolve
 from tests.toys import needs_x86, toy_examples
 
@@ -36,7 +45,7 @@ def test_a_lower_precision_writes_the_same_summaries_on_an_easy_task(trained, pr
 
 
 def test_auto_follows_bf16_autocast():
-    assert resolve("auto", torch.device("cpu")) == "fp32"
+    assert resolve("auto", torch.device("cpu")) == "fp16"
     with torch.autocast("cpu", torch.bfloat16):
         assert resolve("auto", torch.device("cpu")) == "bf16"
 
@@ -62,6 +71,35 @@ def test_each_processors_kernel_agrees_with_the_plain_layer(kernel, error, rows)
     layer, expected = kernel(weight, bias), torch.nn.functional.linear(inputs, weight, bias)
     for _ in range(CALLS_BEFORE_COPYING + 1):
         assert ((layer(inputs) - expected).norm(dim=-1) < error * expected.norm(dim=-1)).all()
+
+
+@pytest.mark.parametrize(
+    ("precision", "stored", "scale", "is_rounded"),
+    [
+        ("fp16", torch.float32, 0.1, True),
+        ("fp16", torch.float32, 1e5, False),
+        ("fp16", torch.float32, 1e-6, False),
+        ("fp32", torch.float32, 0.1, False),
+        ("fp32", torch.float16, 0.1, True),
+        ("fp32", torch.bfloat16, 0.1, True),
+    ],
+)
+@pytest.mark.parametrize("rows", [0, 1, 4, 200])
+def test_weights_are_read_in_16_bits_only_where_the_precision_allows_it(precision, stored, scale, is_rounded, rows):
+    torch.manual_seed(0)
+    weight, bias = (torch.randn(1027, 256) * scale).to(stored).float(), torch.randn(1027) * scale
+    inputs = torch.randn(rows, 256) * 1e6  # beyond fp16's range, as Flan-T5's states are
+    layer, read = fast_linear(weight, bias, precision), weight.half().float() if is_rounded else weight
+    assert isinstance(layer, Fp16Weights) == is_rounded
+    expected = torch.nn.functional.linear(inputs, read, bias)
+    for _ in range(CALLS_BEFORE_COPYING + 1):
+        assert torch.dist(layer(inputs), expected) <= 1e-6 * expected.norm()
+
+
+def test_one_finely_tuned_row_keeps_a_matrix_in_fp32():
+    weight = torch.randn(1024, 256).half().float()
+    weight[-1] *= 1.0001
+    assert not isinstance(fast_linear(weight, None, "fp32"), Fp16Weights)
 
 
 def test_a_whole_vocabulary_is_multiplied_in_blocks():

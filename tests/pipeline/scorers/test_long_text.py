@@ -33,7 +33,7 @@ def test_only_a_long_text_is_scored_in_int8_and_only_if_the_precision_is_left_op
     exact = model.pipeline(precision="fp32").scorer.score(texts, model.aspects)
     assert precisions == ["fp32", "fp32"]
     long, short = model.pipeline().scorer.score(texts, model.aspects)
-    assert precisions[2:] == ["fp32", "int8"]
+    assert precisions[2:] == ["fp16", "int8"]
     assert [part.aspect for part in long.segment()] == ["sport", "food"] * 30
     assert np.concatenate(long.scores) == pytest.approx(np.concatenate(exact[0].scores), abs=0.02)
     assert short.scores[0].tolist() == exact[1].scores[0].tolist()

@@ -10,13 +10,13 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
-from aspectsum.decoding.linear import has_onednn
+from aspectsum.decoding.linear import has_avx512, has_onednn
 from aspectsum.devices import compute_dtype
 
 # Below this many multiplications, choosing a oneDNN kernel for a new shape costs more than the kernel saves.
 _LARGE_PRODUCT = 1 << 24
 # With AVX2 alone, PyTorch's default kernels are as fast as oneDNN's in the forward pass, and faster in the backward.
-_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_HAS_AVX512 = has_avx512()
 # Attention scores at a time: few enough to stay in the processor's cache.
 _SCORES = 1 << 19
 # From this many numbers on, an embedding table's gradient is not written out in full for each lookup.
