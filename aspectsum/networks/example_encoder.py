@@ -43,7 +43,7 @@ def _labels(example: Example, aspects: Aspects, omitted: Omitted) -> np.ndarray:
 
 @dataclass(eq=False)
 class ExampleEncoder:
-    """What a model hands to the DataModule. `Summarizer` describes the settings.
+    """What a model hands to the DataModule. `NeuralSystem` describes the settings.
 
     Attributes:
         assets: What the codec was built from.
