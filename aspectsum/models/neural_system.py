@@ -211,7 +211,7 @@ class NeuralSystem(System):
         if untrained := self._untrained_aspects():
             first = len(aspects) - len(untrained)
             self.probes.start_at_prior(*aspect_labels(examples, aspects, self.omitted_aspects), first)
-            self.calibration = self.calibration.extended(first, (self.probes.prior[first:] / 2).tolist())
+            self.calibration = self.calibration.extended(first, self.probes.prior[first:])
         lexicon = self._lexicon("lexicon") | Lexicon.learn(examples).without(self._rehearsed)
         topics = self._lexicon("topics") | lexicon.widened(examples).without(self._rehearsed)
         self.assets = self.assets | {"lexicon": lexicon.to_json(), "topics": topics.to_json()}
@@ -284,7 +284,7 @@ class NeuralSystem(System):
         # Until they are trained, they are as absent as they would be after many examples without them.
         known = torch.ones(_UNSEEN_IN, len(self.aspects), dtype=torch.bool)
         self.probes.start_at_prior(~known, known, first)
-        self.calibration = self.calibration.extended(first, [0.5] * len(names))
+        self.calibration = self.calibration.extended(first, torch.full((len(names),), 0.5))
         return self.to(self.device)
 
     def _untrained_aspects(self) -> list[str]:

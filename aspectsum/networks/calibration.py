@@ -9,9 +9,10 @@ from torch import Tensor
 
 from aspectsum.specs import Record
 
-# The absence thresholds drop at most this share of the present aspects,
-# and must catch this much more of the absent ones.
-_MOST_MISSED, _LEAST_GAIN = 0.1, 0.2
+# The absence thresholds drop at most these shares of all the present aspects, and of any one aspect.
+_MOST_MISSED, _MOST_MISSED_OF_ONE = 0.1, 0.25
+# They must catch this much more of the absent aspects than chance would.
+_LEAST_GAIN = 0.2
 _NEWTON_STEPS = 20
 
 #: The weights of the probe's logit and of the lexicon's, and a constant: the probe alone.
@@ -27,6 +28,8 @@ class Calibration(Record):
         threshold: The probability above which an aspect is detected. The aspects share it, since a validation
             split seldom has enough examples of each to choose one apiece.
         blend: The weights of the probe's logit and of the lexicon's, and a constant.
+        centers: For each aspect, the mean of the probe's logits. The weight scales only their distance from that, so a
+            briefly trained probe can be amplified without making common aspects certain. Without any, they are 0.
         probe_threshold: The threshold for the probe alone. None until it has been blended with the lexicon.
     """
 
@@ -34,6 +37,7 @@ class Calibration(Record):
     threshold: float = 0.5
     blend: Sequence[float] = PROBE_ALONE
     probe_threshold: float | None = None
+    centers: Sequence[float] = ()
 
     @classmethod
     def from_prior(cls, prior: Tensor) -> Self:
@@ -43,31 +47,35 @@ class Calibration(Record):
     @classmethod
     def fit(cls, logits: Tensor, lexical: Tensor, present: Tensor, known: Tensor, prior: Tensor) -> Self:
         """From validation examples. All but `prior` are (examples, aspects)."""
-        weights = fit_blend(logits[known], lexical[known], present[known])
-        scores = blend(weights, logits, lexical)
+        centers = (logits * known).sum(dim=0) / known.sum(dim=0).clamp(min=1)
+        weights = fit_blend(logits[known], lexical[known], present[known], centers.expand_as(logits)[known])
+        scores = blend(weights, logits, lexical, centers)
         threshold = best_threshold(scores[known], present[known])
         absence = absence_thresholds(scores, present, known, prior.cpu().float() / 2).clamp(max=threshold)
-        return cls(absence.tolist(), threshold, weights, best_threshold(logits.sigmoid()[known], present[known]))
+        probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
+        return cls(absence.tolist(), threshold, weights, probe_threshold, centers.tolist())
 
-    def extended(self, first: int, thresholds: Sequence[float]) -> Self:
-        """With these absence thresholds for the aspects from `first` on."""
-        return replace(self, absence_thresholds=[*self.absence_thresholds[:first], *thresholds])
+    def extended(self, first: int, prior: Tensor) -> Self:
+        """With further aspects from `first` on, which have these shares of the training examples."""
+        thresholds = [*self.absence_thresholds[:first], *self.from_prior(prior).absence_thresholds]
+        centers = [*(self.centers or [0.0] * first)[:first], *prior.logit(eps=1e-3).tolist()]
+        return replace(self, absence_thresholds=thresholds, centers=centers)
 
     def probabilities(self, logits: Tensor, lexical: Tensor) -> Tensor:
-        return blend(self.blend, logits, lexical)
+        return blend(self.blend, logits, lexical, logits.new_tensor(self.centers or 0.0))
 
 
-def blend(weights: Sequence[float], logits: Tensor, lexical: Tensor) -> Tensor:
+def blend(weights: Sequence[float], logits: Tensor, lexical: Tensor, centers: Tensor) -> Tensor:
     """The probability that an aspect is present."""
-    return (weights[0] * logits + weights[1] * lexical + weights[2]).sigmoid()
+    return (centers + weights[0] * (logits - centers) + weights[1] * lexical + weights[2]).sigmoid()
 
 
-def fit_blend(logits: Tensor, lexical: Tensor, present: Tensor) -> list[float]:
+def fit_blend(logits: Tensor, lexical: Tensor, present: Tensor, centers: Tensor) -> list[float]:
     """A logistic regression with a unit Gaussian prior around the probe alone. Each argument is (decisions,)."""
-    features = torch.stack([logits, lexical, torch.ones_like(logits)], dim=1).double()
+    features = torch.stack([logits - centers, lexical, torch.ones_like(logits)], dim=1).double()
     weights = prior = features.new_tensor(PROBE_ALONE)
     for _ in range(_NEWTON_STEPS):
-        predicted = (features @ weights).sigmoid()
+        predicted = (centers + features @ weights).sigmoid()
         gradient = features.T @ (predicted - present.double()) + weights - prior
         curvature = features.T @ (features * (predicted * (1 - predicted))[:, None]) + torch.eye(len(prior))
         step = torch.linalg.solve(curvature, gradient)
@@ -88,19 +96,23 @@ def best_threshold(scores: Tensor, truth: Tensor) -> float:
 def absence_thresholds(scores: Tensor, present: Tensor, known: Tensor, fallback: Tensor) -> Tensor:
     """(aspects,), from (examples, aspects). An aspect that no example has gets its `fallback`.
 
-    Each lies the same distance in logits from the median of its aspect, since one aspect's few lowest scores would
-    be a matter of luck. The distance has the least sum of the two error rates, if any gains enough.
+    They share the cut with the least sum of the two error rates. That would rule out a rare aspect always, so each
+    keeps most of its own examples. A model that knows only which aspects are rare rules out nothing.
     """
-    logits = torch.logit(scores, eps=1e-6)
-    medians = logits.where(present, torch.nan).nanmedian(dim=0).values
-    counted = known & present.any(dim=0)
-    distances, order = (logits - medians)[counted].sort()
-    truth = present[counted][order]
-    missed, caught = (kind.cumsum(dim=0) / kind.sum().clamp(min=1) for kind in (truth, ~truth))
-    cuts = (distances[:-1] + distances[1:]) / 2
-    gains = (caught - missed)[:-1].where((missed[:-1] <= _MOST_MISSED) & (distances.diff() > 0), 0)
-    distance = cuts[gains.argmax()] if (gains > _LEAST_GAIN).any() else -torch.inf
-    return (medians + distance).sigmoid().where(present.any(dim=0), fallback)
+    logits, is_seen = torch.logit(scores, eps=1e-6), present.any(dim=0)
+    highest = logits.where(present, torch.nan).nanquantile(_MOST_MISSED_OF_ONE, dim=0, interpolation="lower")
+    counted, absent = known & is_seen, known & is_seen & ~present
+    ranked, order = logits[counted].sort()
+
+    def share_below_each_cut(weights: Tensor) -> Tensor:
+        return (weights * (logits < highest))[counted][order].cumsum(dim=0)[:-1] / weights.sum().clamp(min=1)
+
+    missed, caught = share_below_each_cut(present), share_below_each_cut(absent)
+    by_chance = share_below_each_cut(present * absent.sum(dim=0) / present.sum(dim=0).clamp(min=1))
+    serves = (missed <= _MOST_MISSED) & (caught - by_chance > _LEAST_GAIN) & (ranked.diff() > 0)
+    cuts = (ranked[:-1] + ranked[1:]) / 2
+    cut = cuts[(caught - missed).where(serves, -1).argmax()] if serves.any() else logits.new_tensor(-torch.inf)
+    return highest.minimum(cut).sigmoid().where(is_seen, fallback)
 
 
 def constant_prediction(prior: Tensor) -> Tensor:

@@ -4,7 +4,14 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 
 from aspectsum import AspectDataModule, Example, InputError, Salas, load
 from aspectsum.losses import Loss
-from aspectsum.networks.calibration import PROBE_ALONE, absence_thresholds, best_threshold, blend, fit_blend
+from aspectsum.networks.calibration import (
+    PROBE_ALONE,
+    Calibration,
+    absence_thresholds,
+    best_threshold,
+    blend,
+    fit_blend,
+)
 from tests.toys import batch_of, prepared, quiet_trainer, toy_examples
 
 
@@ -29,11 +36,32 @@ def test_the_threshold_has_the_best_f1_and_never_splits_equal_scores():
     assert best_threshold(torch.tensor([0.8, 0.4, 0.4]), torch.tensor([1.0, 1, 0])) == pytest.approx(0.2)
 
 
-def test_absence_thresholds_lie_equally_far_below_each_aspects_median():
-    logits = torch.tensor([[3.0, 0, 9], [2, -1, 9], [1, -3, 9], [-2, -9, 9]])
-    present = torch.tensor([[1, 1, 0]] * 3 + [[0, 0, 0]]).bool()
+def test_aspects_share_an_absence_threshold_but_a_rare_one_keeps_three_quarters_of_its_examples():
+    common = [4.0] * 20 + [0.0] * 20
+    rare = [-4.0, -3, -2, -2, -1] + [-6.0] * 35
+    logits, present = torch.tensor([common, rare, [9] * 40]).T, torch.arange(40)[:, None] < torch.tensor([20, 5, 0])
     found = absence_thresholds(logits.sigmoid(), present, torch.ones_like(present), fallback=torch.tensor(0.5))
-    assert torch.logit(found).tolist() == pytest.approx([-1, -4, 0], abs=1e-3)
+    assert torch.logit(found).tolist() == pytest.approx([2, -3, 0], abs=1e-3)
+
+
+def test_scores_that_tell_only_which_aspects_are_rare_rule_nothing_out():
+    torch.manual_seed(0)
+    prior = torch.tensor([0.9, 0.8, 0.1, 0.05])
+    present, scores = torch.rand(1000, 4) < prior, (prior.logit() + 0.1 * torch.randn(1000, 4)).sigmoid()
+    assert absence_thresholds(scores, present, torch.ones_like(present), prior).tolist() == [0] * 4
+
+
+def test_a_faint_signal_in_the_probe_is_amplified_around_each_aspects_own_level():
+    torch.manual_seed(0)
+    prior = torch.tensor([0.8, 0.5, 0.1])
+    present = torch.rand(2000, 3) < prior
+    logits, lexical = (
+        prior.logit() + 0.5 * (present.float() - prior) + 0.05 * torch.randn(2000, 3),
+        torch.randn(2000, 3),
+    )
+    calibration = Calibration.fit(logits, lexical, present, torch.ones_like(present), prior)
+    assert ((calibration.probabilities(logits, lexical) > calibration.threshold) == present).float().mean() > 0.99
+    assert calibration.extended(3, torch.tensor([0.5])).centers == [*calibration.centers, 0]
 
 
 def test_one_odd_example_moves_no_threshold_and_scores_that_tell_nothing_rule_nothing_out():
@@ -48,11 +76,12 @@ def test_one_odd_example_moves_no_threshold_and_scores_that_tell_nothing_rule_no
 def test_the_blend_takes_what_predicts_the_validation_labels():
     torch.manual_seed(0)
     present, noise = torch.rand(400) < 0.5, torch.randn(400)
+    zeros = torch.zeros(400)
     telling = 4 * present.float() - 2 + torch.randn(400)
     for logits, lexical in ((noise, telling), (telling, noise)):
-        found = blend(fit_blend(logits, lexical, present), logits, lexical) > 0.5
+        found = blend(fit_blend(logits, lexical, present, zeros), logits, lexical, zeros) > 0.5
         assert (found == present).float().mean() > 0.95
-    assert fit_blend(noise[:0], noise[:0], present[:0]) == list(PROBE_ALONE)
+    assert fit_blend(noise[:0], noise[:0], present[:0], zeros[:0]) == list(PROBE_ALONE)
 
 
 def test_testing_leaves_the_thresholds_alone_and_the_probe_beats_the_constant(saved):
