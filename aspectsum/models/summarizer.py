@@ -42,7 +42,7 @@ from aspectsum.specs import defaults_of
 from aspectsum.storage.saved import SavedModel
 from aspectsum.storage.weights import plain_state_dict
 from aspectsum.training.compatibility import averages_weights, has_finder
-from aspectsum.training.memory import PartMeans, loss_in_parts, split_batch
+from aspectsum.training.memory import Heap, PartMeans, loss_in_parts, split_batch
 from aspectsum.training.optimization import Optimization, OptimizerName, Schedule, planned_steps, replan
 from aspectsum.training.processes import is_sharded, require_whole_weights, share_out, suit_strategy
 from aspectsum.training.resuming import complete_checkpoint, fitting_state, freeze_as_before
@@ -54,8 +54,6 @@ log = logging.getLogger(__name__)
 
 # Looking at the loss waits for the device, so it is done only once in this many batches.
 _FINITE_CHECK_INTERVAL = 50
-# The heap's unused pages go back to the system once in this many batches.
-_RELEASE_INTERVAL = 16
 # Under squared error, an output beyond this has all but stopped learning.
 _SATURATED_LOGIT = 5.0
 _FITTED_SPLITS: tuple[Split, ...] = ("train", "val")
@@ -110,6 +108,7 @@ class Summarizer(NeuralSystem):
         self.decode_validation, self.validation_samples = decode_validation, validation_samples
         self.activation_gb = activation_gb
         self._part_means: PartMeans | None = None
+        self._heap = Heap()
         self._step_is_whole = False
 
     def stored_settings(self) -> dict[str, Any]:
@@ -231,6 +230,7 @@ class Summarizer(NeuralSystem):
         if not (self._is_trial() or self.trainer.fast_dev_run):  # type: ignore[attr-defined]
             self.calibrate_replacement(self._data())
         self._close_helpers()
+        release_freed_memory()
         if self.device.type == "cpu":
             keep_freed_memory()
 
@@ -251,16 +251,19 @@ class Summarizer(NeuralSystem):
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         self.inference_copy.clear()
-        if index % _RELEASE_INTERVAL == 0:
-            release_freed_memory()
         self._step_is_whole = (index + 1) % self.trainer.accumulate_grad_batches == 0 or self.trainer.is_last_batch
         # Lightning divides by the first, and DDP by the second.
         scale = 0 if batch.filler else self.trainer.accumulate_grad_batches * self.trainer.world_size
         may_split = self.activation_gb is not None or self._has_no_users_objective()
         parts = split_batch(batch, self.network, self.activation_gb, self.trainer) if may_split else [batch]
         self._part_means = PartMeans()
+
+        def loss_of(part: Batch) -> Tensor:
+            self._heap.make_room(part, self.network)
+            return scale * self.compute_loss(self(part), part)
+
         with seeded(self.trainer, self._data().seed, index):
-            loss = loss_in_parts(parts, lambda part: scale * self.compute_loss(self(part), part), self.trainer, index)
+            loss = loss_in_parts(parts, loss_of, self.trainer, index)
         if index % _FINITE_CHECK_INTERVAL == 0 and not self._is_trial():
             require_finite(loss, "The loss", self.trainer)
         self._log("loss", loss, len(batch) * (not batch.filler))

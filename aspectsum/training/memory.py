@@ -4,17 +4,19 @@ import itertools
 import math
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from pytorch_lightning import Trainer
 from torch import Tensor
 
 from aspectsum.data.batches.batch import Batch
+from aspectsum.devices import release_freed_memory
 from aspectsum.networks.interface import Network
 from aspectsum.training.processes import is_sharded
 
 # A CPU is no faster with more. It is the same on every machine, since dropout depends on where a batch is cut.
 _CPU_GB = 1.0
+# The heap's unused pages go back to the system once this many gigabytes of activations have passed, or batches.
+_RELEASE_GB, _RELEASE_BATCHES = 0.5, 16
 
 
 def split_batch(batch: Batch, network: Network, gigabytes: float | None, trainer: Trainer) -> list[Batch]:
@@ -23,14 +25,34 @@ def split_batch(batch: Batch, network: Network, gigabytes: float | None, trainer
         gigabytes = _CPU_GB if batch.source.is_cpu else math.inf
     if is_sharded(trainer):  # every process must run the same layers equally often
         return [batch]
-    passes = 1 + network.reads_request  # the encoder probe reads the source again, without the request
-    sizes = np.array([network.training_size(passes * len(row.source), len(row.target)) for row in batch.rows])
-    rows = max(1.0, gigabytes * 2**30 / (4 * max(1, sizes.max())))
+    rows = max(1.0, gigabytes / max(_gigabytes_by_row(batch, network)))
     if rows >= len(batch):
         return [batch]
     count = math.ceil(len(batch) / int(rows))
     bounds = [len(batch) * number // count for number in range(count + 1)]
     return [batch.part(slice(*pair)) for pair in itertools.pairwise(bounds)]
+
+
+def _gigabytes_by_row(batch: Batch, network: Network) -> list[float]:
+    passes = 1 + network.reads_request  # the encoder probe reads the source again, without the request
+    return [4 * max(1, network.training_size(passes * len(row.source), len(row.target))) / 2**30 for row in batch.rows]
+
+
+class Heap:
+    """Each batch's activations leave gaps that the next ones do not fit, so the process grows by gigabytes.
+
+    Taking released pages back costs about as much as they are large. So that is done in step with the work.
+    """
+
+    def __init__(self) -> None:
+        self._gigabytes, self._batches = 0.0, 0
+
+    def make_room(self, batch: Batch, network: Network) -> None:
+        if self._gigabytes >= _RELEASE_GB or self._batches == _RELEASE_BATCHES:
+            release_freed_memory()
+            self._gigabytes, self._batches = 0.0, 0
+        self._gigabytes += sum(_gigabytes_by_row(batch, network)) if batch.source.is_cpu else 0
+        self._batches += 1
 
 
 def loss_in_parts(parts: list[Batch], loss_of: Callable[[Batch], Tensor], trainer: Trainer, index: int) -> Tensor:
