@@ -99,7 +99,7 @@ class CTranslate2:
         sources = [list(map(spell, input_ids(self.model, document))) for document in documents]
         search = {
             "beam_size": settings.beams,
-            "length_penalty": settings.length_penalty,
+            "length_penalty": settings.length_power,
             "no_repeat_ngram_size": settings.no_repeat_ngram,
             "end_token": spell(codec.end),
         }

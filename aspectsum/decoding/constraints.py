@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -26,6 +27,16 @@ class Hypotheses:
     length: Tensor
     rows: Tensor
     written: Tensor
+
+    @cached_property
+    def places(self) -> Tensor:
+        """(rows, 1, steps + 1), each place in `tokens` that holds a token of the summary, and 0 for any other."""
+        places = torch.arange(self.tokens.size(-1), device=self.tokens.device)
+        return places * ((places > (self.length - self.written)[..., None]) & (places <= self.length))
+
+    def marker_places(self, markers: range) -> Tensor:
+        """(rows, beams, steps + 1), the `places` that hold one of `markers`."""
+        return self.places * ((self.tokens >= markers.start) & (self.tokens < markers.stop))
 
 
 class Constraint(Configurable, ABC):

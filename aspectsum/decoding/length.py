@@ -29,11 +29,8 @@ class PartLength(Constraint):
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
         tokens, length = hypotheses.tokens, hypotheses.length
-        places = torch.arange(tokens.size(-1), device=tokens.device)
         first = (length - hypotheses.written)[..., None]  # (rows, 1, 1), the place before the summary
-        written = (places > first) & (places <= length)
-        is_marker = written & (tokens >= self.markers.start) & (tokens < self.markers.stop)
-        opened = (places * is_marker).amax(dim=-1, keepdim=True)  # (rows, beams, 1)
+        opened = hypotheses.marker_places(self.markers).amax(dim=-1, keepdim=True)  # (rows, beams, 1)
         column = (tokens.gather(-1, opened) - self.markers.start).where(opened > 0, len(self.markers))
         fewest, most = self.limits[hypotheses.rows].gather(1, column.expand(-1, -1, 2)).split(1, dim=-1)
         so_far, closers = length - opened.maximum(first), log_probs.index_select(-1, self.closers)

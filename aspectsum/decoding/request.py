@@ -76,17 +76,13 @@ class FollowRequest(Constraint):
 
     def _progress(self, hypotheses: Hypotheses) -> tuple[Tensor, Tensor, Tensor]:
         """How many parts each hypothesis has opened, whether the last has text, and whether it is inside a sentence."""
-        tokens = hypotheses.tokens
-        places = torch.arange(tokens.size(-1), device=tokens.device)
-        written = (places > (hypotheses.length - hypotheses.written)[..., None]) & (places <= hypotheses.length)
-        is_marker = written & (tokens >= self.markers.start) & (tokens < self.markers.stop)
-        last_marker = (places * is_marker).amax(dim=-1, keepdim=True)
-        in_last = written & (places > last_marker)
-        filled = (in_last & ~_is_among(tokens, self.blank)).any(dim=-1)
-        latest = tokens.gather(-1, (places * (written & ~_is_among(tokens, self.trailing))).amax(dim=-1, keepdim=True))
+        tokens, places, markers = hypotheses.tokens, hypotheses.places, hypotheses.marker_places(self.markers)
+        last_marker = markers.amax(dim=-1, keepdim=True)
+        filled = ((places > last_marker) & ~_is_among(tokens, self.blank)).any(dim=-1)
+        latest = tokens.gather(-1, (places * ~_is_among(tokens, self.trailing)).amax(dim=-1, keepdim=True))
         in_sentence = filled & ~_is_among(latest[..., 0], self.stops) & (len(self.stops) > 0)
         in_sentence &= ~_is_among(tokens.gather(-1, last_marker)[..., 0], self.phrases)
-        return is_marker.sum(dim=-1), filled, in_sentence
+        return (markers > 0).sum(dim=-1), filled, in_sentence
 
 
 def _is_among(tokens: Tensor, among: Tensor) -> Tensor:

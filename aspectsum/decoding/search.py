@@ -52,6 +52,7 @@ class Beams:
         rows: (rows,) each row's index in the batch.
         lead: (rows, 1) the length of its prefix.
         limits: (rows, 1) the most tokens after that.
+        powers: (rows, 1) its length penalty.
     """
 
     tokens: Tensor
@@ -63,20 +64,20 @@ class Beams:
     rows: Tensor
     lead: Tensor
     limits: Tensor
+    powers: Tensor
 
     @classmethod
-    def begin(cls, lead: Tensor, limits: Tensor, settings: Decoding, start: int) -> Self:
+    def begin(cls, lead: Tensor, limits: Tensor, settings: Decoding, step: Step) -> Self:
         rows, beams, device = len(limits), settings.width, limits.device
-        tokens = torch.full((rows, beams, int((lead + limits).max()) + 1), start, device=device)
+        tokens = torch.full((rows, beams, int((lead + limits).max()) + 1), step.start, device=device)
         empty = torch.full((rows, beams), -torch.inf, device=device)
         scores = empty.clone()
         # All beams begin alike, so only one may be continued, unless each draws its own tokens.
         scores[:, : beams if settings.samples else 1] = 0
         origins = torch.zeros((rows, beams), dtype=torch.long, device=device)
         done = torch.zeros(rows, dtype=torch.bool, device=device)
-        return cls(
-            tokens, scores, origins, tokens.clone(), empty, done, torch.arange(rows, device=device), lead, limits
-        )
+        indices, powers = torch.arange(rows, device=device), _length_penalties(step, settings, rows, device)
+        return cls(tokens, scores, origins, tokens.clone(), empty, done, indices, lead, limits, powers)
 
     def select(self, rows: Tensor) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -99,7 +100,7 @@ def beam_search(
     """
     prefix = torch.zeros(len(limits), 0, dtype=torch.long, device=device) if step.prefix is None else step.prefix
     lead = (prefix >= 0).sum(dim=1, keepdim=True)
-    beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings, step.start)
+    beams = Beams.begin(lead, torch.tensor(limits, device=device)[:, None], settings, step)
     forced, steps = _forced(prefix, lead, step.opening), beams.tokens.size(2) - 1
     known = _take_forced(forced, beams) if isinstance(step, ReadingStep) else 0
     constraints = _constraints(step, beams, settings, rows)
@@ -160,7 +161,7 @@ def advance(
     tokens = _take(beams.tokens, origins).index_copy_(2, length, chosen[..., None])
     written = length - beams.lead  # (rows, 1)
     ends = ((chosen == end) & (written > 0)) | (written == beams.limits)
-    penalty = written.clamp(min=1).float() ** settings.length_penalty
+    penalty = written.clamp(min=1).float() ** beams.powers
 
     # A hypothesis finishes only if it would have been among the beams.
     finishing = (ends & ~beams.done[:, None])[:, :width]
@@ -205,6 +206,17 @@ def _replay(step: Step, settings: Decoding, device: torch.device) -> Replay | No
     return Replay() if settings.cuda_graph and static and device.type == "cuda" else None
 
 
+def _length_penalties(step: Step, settings: Decoding, rows: int, device: torch.device) -> Tensor:
+    """(rows, 1). With a penalty, a search that may not end early runs on far past that limit, on copied tokens.
+
+    A row that chooses its own markers keeps the penalty, or it would write a single part.
+    """
+    powers = torch.full((rows, 1), settings.length_power, dtype=torch.float32, device=device)
+    if settings.length_penalty is not None or not settings.min_relative_length:
+        return powers
+    return powers * ((step.markers.request < 0).all(dim=1, keepdim=True) if step.markers else 0)
+
+
 def _forced(prefix: Tensor, lead: Tensor, opening: Sequence[int]) -> Tensor:
     """(rows, tokens): each row's prefix of `lead` tokens, then `opening`, and at least one -1."""
     forced = pad(prefix, (0, len(opening) + 1), value=-1)
@@ -232,6 +244,7 @@ def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[En
     if step.part_lengths is not None:
         markers, names = (step.markers.tokens, step.markers.names) if step.markers else (range(0), ())
         constraints.append(PartLength(step.part_lengths, markers, step.end, names))
+    constraints += step.penalties
     if settings.min_tokens:
         constraints.append(MinLength(settings.min_tokens, step.end))
     if settings.no_repeat_ngram:

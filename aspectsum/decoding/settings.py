@@ -18,7 +18,8 @@ class Decoding(Record):
     Attributes:
         beams: The hypotheses kept for each summary. 1 is greedy.
         n_best: How many to return. All but the best are in `Summary.alternatives`.
-        length_penalty: A finished hypothesis scores its log-probability over its length to this power.
+        length_penalty: A finished hypothesis scores its log-probability over its length to this power. By default 1,
+            and 0 where `min_relative_length` and a request already keep a summary from being short.
         early_stopping: Stop once `beams` hypotheses have finished, even if a live one scores better.
         min_tokens: The fewest tokens before the end token. By default, the shortest part seen in training.
         max_tokens: The most tokens, the end token included. By default, the longest training target.
@@ -26,6 +27,10 @@ class Decoding(Record):
         max_relative_length: Past this share, a part that opens with a marker ends with its sentence. For both, 0 is no
             limit. If neither is given, they are what `fit` found to give summaries as long as the references.
         no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
+        repeat_penalty: What a content word loses in log-probability for each time that a Salas has already written it.
+            By default there is one only with a `min_relative_length`, since a part that is kept open repeats itself.
+        novelty_penalty: The same for one that the network's source lacks. By default there is one only in a model that
+            reads evidence, where such a word is often remembered from training.
         temperature: Above 0, tokens are drawn at random instead of searched for, and the higher it is, the more
             evenly. `n_best` summaries are drawn and ranked, and `beams` does not apply.
         top_p: Draw only from the likeliest tokens that together have this share of the probability.
@@ -42,7 +47,7 @@ class Decoding(Record):
 
     beams: int = 4
     n_best: int = 1
-    length_penalty: float = 1.0
+    length_penalty: float | None = None
     early_stopping: bool = False
     min_tokens: int | None = None
     max_tokens: int | None = None
@@ -56,6 +61,8 @@ class Decoding(Record):
     seed: int | None = None
     min_relative_length: float | None = None
     max_relative_length: float | None = None
+    repeat_penalty: float | None = None
+    novelty_penalty: float | None = None
 
     @property
     def samples(self) -> bool:
@@ -65,6 +72,11 @@ class Decoding(Record):
     @property
     def sets_length(self) -> bool:
         return self.min_relative_length is not None or self.max_relative_length is not None
+
+    @property
+    def length_power(self) -> float:
+        """The length penalty of a summary whose length is left to the search."""
+        return 1.0 if self.length_penalty is None else self.length_penalty
 
     @property
     def width(self) -> int:
@@ -77,7 +89,7 @@ class Decoding(Record):
         require_at_least(0, min_relative_length=self.min_relative_length, max_relative_length=self.max_relative_length)
         require_at_least(1, max_tokens=self.max_tokens)
         require_one_of(get_args(Precision), precision=self.precision)
-        require_at_least(0, seed=self.seed)
+        require_at_least(0, seed=self.seed, repeat_penalty=self.repeat_penalty, novelty_penalty=self.novelty_penalty)
         if self.temperature is not None and not 0 <= self.temperature < math.inf:
             raise InputError(f"temperature must be 0 or more, not {self.temperature}.")
         if not 0 < self.top_p <= 1:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from aspectsum.decoding.constraints import Constraint
+
 
 @dataclass
 class Markers:
@@ -45,6 +47,7 @@ class Step(ABC):
         banned: The tokens that are not written after those.
         markers: If the network writes any.
         part_lengths: The `limits` of `PartLength`, if there are any.
+        penalties: What some words cost.
         static: Whether a call can be replayed as a CUDA graph: for one `horizon`, it runs the same
             operations on the same tensors, changes its state only in place, and never waits for the device.
     """
@@ -56,6 +59,7 @@ class Step(ABC):
     banned: Sequence[int] = ()
     markers: Markers | None = None
     part_lengths: Tensor | None = None
+    penalties: Sequence[Constraint] = ()
     static = False
 
     @abstractmethod

@@ -10,6 +10,7 @@ import numpy as np
 from aspectsum.data.example import LEAST_SUPPORT, LEAST_WORD_SUPPORT, Example, Part, Summary
 from aspectsum.errors import InputError
 from aspectsum.pipeline.checkers.entailment import EntailmentChecker
+from aspectsum.pipeline.replacement import threshold_of
 from aspectsum.pipeline.steps import Checker, Plan
 
 log = logging.getLogger(__name__)
@@ -48,8 +49,8 @@ def replacement_thresholds(checker: Checker, examples: Iterable[Example]) -> dic
 
 
 def describe_thresholds(thresholds: dict[str, dict[str, float]], aspects: Sequence[str]) -> str:
-    [(kind, found), *_] = thresholds.items() or [("", {})]
-    replaced = [aspect for aspect in aspects or [""] if found.get(aspect, found.get("", 0))]
+    kind = next(iter(thresholds), "")
+    replaced = [aspect for aspect in aspects or [""] if threshold_of(thresholds, kind, aspect)]
     checked = f"by {kind}; " if kind else ""
     if not replaced:
         return f"{checked}a part that fails is marked but kept, since too few references pass"

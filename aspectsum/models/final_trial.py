@@ -2,12 +2,12 @@
 
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
-import numpy as np
-
-from aspectsum.data.example import Example, Summary, join, references
+from aspectsum.data.example import Example, Summary
 from aspectsum.metrics.controls import compare_with_controls
 from aspectsum.metrics.rouge import References
 from aspectsum.pipeline.pipeline import Pipeline
@@ -20,8 +20,10 @@ LENGTH_LIMITS = "min_relative_length", "max_relative_length"
 _MOST_WRITTEN = 24
 # Summaries whose words are within this factor of the references' are as long as those.
 _NEAR = 1.08
-# For each setting, the value to try first, and then the next if that gives too few words or too many.
-_TRIALS = {"min_relative_length": (0.7, 1.0, 0.45), "max_relative_length": (0.8, 1.2, 0.55)}
+# The first value to try for either setting, and the bounds of the second.
+_FIRST, _LEAST, _MOST = 0.8, 0.3, 1.5
+# A limit forces words on the network or takes them away, so it aims at the near side of what counts as long enough.
+_AIMS = {"min_relative_length": 0.95, "max_relative_length": 1.05}
 
 
 @dataclass
@@ -57,7 +59,7 @@ def try_out(
     def write(**lengths: float) -> list[Summary]:
         return replace(make_pipeline(precision="auto", **lengths), checker=None).summarize(examples, "write")
 
-    best = choose_length(write, examples, limits)
+    best = choose_length(write, usual_words(examples, training), limits)
     log.info(f"{'Length:':14}{best}")
     comparison = compare_with_controls(examples, best.summaries, training, given_plan=given_plan, references=rule)
     if comparison.warning:
@@ -65,21 +67,27 @@ def try_out(
     return [best.settings.get(name, 0.0) for name in LENGTH_LIMITS]
 
 
-def choose_length(
-    write: Callable[..., list[Summary]], examples: Sequence[Example], names: Collection[str]
-) -> LengthTrial:
-    """Which value of the settings `names` makes `write` give about as many words as the references have."""
-    wanted = sum(np.mean([count_words(join(parts)) for parts in references(each.summary)]) for each in examples)
+def usual_words(examples: Sequence[Example], training: Sequence[Example]) -> float:
+    """How many words people write for such parts as `examples` have. The few examples alone would not tell."""
+    lengths = defaultdict[str | None, list[int]](list)
+    for part in (part for example in (*examples, *training) for part in example.summary):
+        lengths[part.aspect] += map(count_words, (part.text, *part.alternatives))
+    means = {aspect: fmean(counts) for aspect, counts in lengths.items()}
+    return sum(means[part.aspect] for example in examples for part in example.summary)
+
+
+def choose_length(write: Callable[..., list[Summary]], wanted: float, names: Collection[str]) -> LengthTrial:
+    """Which value of the settings `names` makes `write` give about `wanted` words."""
 
     def trial(**settings: float) -> LengthTrial:
         summaries = write(**settings)
-        return LengthTrial(settings, summaries, float(sum(count_words(each.text) for each in summaries) / wanted))
+        return LengthTrial(settings, summaries, sum(count_words(each.text) for each in summaries) / max(1, wanted))
 
     trials = [trial(**dict.fromkeys(names, 0.0))]
     name = "min_relative_length" if trials[0].ratio < 1 else "max_relative_length"
     if name in names and not trials[0].is_near:
-        first, longer, shorter = _TRIALS[name]
-        trials.append(trial(**{name: first}))
-        if not trials[1].is_near:
-            trials.append(trial(**{name: longer if trials[1].ratio < 1 else shorter}))
+        trials.append(trial(**{name: _FIRST}))
+        if not trials[1].is_near:  # the words grow about in proportion to the limit
+            scaled = _FIRST * _AIMS[name] / max(trials[1].ratio, 0.01)
+            trials.append(trial(**{name: round(min(max(scaled, _LEAST), _MOST), 2)}))
     return min(trials, key=lambda each: abs(each.ratio - 1))

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from torch import Tensor
 from aspectsum.data.aspects import Aspects
 from aspectsum.data.batches.batch import NO_ASPECT, Encoded, Ids
 from aspectsum.data.example import Example, Part, View, ViewName, join, references
+from aspectsum.decoding.penalties import content_roots
 from aspectsum.networks.evidence import Evidence
 from aspectsum.networks.interface import Codec, SourceText
 from aspectsum.networks.punctuation import Punctuation
@@ -58,6 +59,7 @@ class ExampleEncoder:
     omitted_aspects: Omitted
     request_dropout: float
     evidence: Evidence | None = None
+    _punctuation: dict[str, Punctuation] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -67,8 +69,13 @@ class ExampleEncoder:
         return hashlib.sha256(repr((codec, settings, evidence)).encode()).hexdigest()
 
     @cached_property
-    def punctuation(self) -> Punctuation:
-        return Punctuation.find(self.codec, self.aspects.names)
+    def content_roots(self) -> Tensor:
+        return content_roots(self.codec.token_texts)
+
+    def punctuation(self, endings: str) -> Punctuation:
+        if endings not in self._punctuation:
+            self._punctuation[endings] = Punctuation.find(self.codec, self.aspects.names, endings)
+        return self._punctuation[endings]
 
     def items(self, example: Example) -> list[list[Encoded]]:
         """For each target of the example, one encoding for each of its references."""

@@ -90,7 +90,7 @@ class Codec(ABC):
 
     @property
     def token_texts(self) -> Mapping[int, str]:
-        """The text of each token, where a marker may be confused with one."""
+        """The text of each token, if the search is to go by it: to close parts at stops, and to avoid repeats."""
         return {}
 
     def word_token(self, word: str) -> int:

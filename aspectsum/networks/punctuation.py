@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +13,8 @@ from aspectsum.text.sentences import sentence_spans
 _STOP, _TRAILING = ".!?…。！？।॥۔؟։።", "\"'”’»)\\]」』）"
 _ENDS_SENTENCE = re.compile(f"[{_STOP}][{_TRAILING}\\s]*$")
 _ONLY_TRAILING = re.compile(f"\\s*[{_TRAILING}]+\\s*")
+# A sign ends parts by custom if it ends this share of them, and more than one.
+_CUSTOM = 0.01
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,15 @@ class Punctuation:
     capitals: Sequence[int]
 
     @classmethod
-    def find(cls, codec: Codec, aspects: Sequence[str]) -> Self:
+    def find(cls, codec: Codec, aspects: Sequence[str], endings: str = "") -> Self:
+        """`endings` are the signs that end a part in the training data, beside those that end any sentence."""
         signs = {token: text for token, text in codec.token_texts.items() if not text[-1:].isalnum()}
         return cls(
             # A tokenizer of bytes may split a sign such as "।", and its pieces then have no text of their own.
             [
                 token
                 for token, text in signs.items()
-                if ends_sentence(text) or text.endswith("\N{REPLACEMENT CHARACTER}")
+                if ends_sentence(text, endings) or text.endswith("\N{REPLACEMENT CHARACTER}")
             ],
             [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
             list(map(codec.word_token, aspects)),
@@ -40,13 +43,13 @@ class Punctuation:
         )
 
 
-def ends_sentence(text: str) -> bool:
-    return bool(_ENDS_SENTENCE.search(text[-20:]))
+def ends_sentence(text: str, endings: str = "") -> bool:
+    return bool(_ENDS_SENTENCE.search(text[-20:])) or text.rstrip().endswith(tuple(endings))
 
 
-def without_fragment(text: str) -> str:
+def without_fragment(text: str, endings: str = "") -> str:
     """`text` without a last sentence that the length limit has cut off, unless that is all it has."""
-    spans = [] if ends_sentence(text) else list(sentence_spans(text))
+    spans = [] if ends_sentence(text, endings) else list(sentence_spans(text))
     return text[: spans[-2][1]] if len(spans) > 1 else text
 
 
@@ -54,10 +57,22 @@ def has_sentence(text: str) -> bool:
     return ends_sentence(without_fragment(text))
 
 
+def other_endings(examples: Iterable[Example]) -> str:
+    """The signs that often end a part and are no stop, such as that of "<sep>", of ":)" or of a citation's "[3]"."""
+    texts = [text for _, text in _labelled_texts(examples)]
+    counts = Counter(text.rstrip()[-1:] for text in texts if not ends_sentence(text))
+    common = (sign for sign, count in counts.items() if count > max(1, _CUSTOM * len(texts)))
+    return "".join(sorted(sign for sign in common if not sign.isalnum()))
+
+
 def are_sentences(examples: Iterable[Example]) -> dict[str, bool]:
     """For each aspect, whether most of its parts end as a sentence does, and are not phrases such as "too dear"."""
     lead: Counter[str] = Counter()
-    for part in (part for example in examples for part in example.summary):
-        for text in (part.text, *part.alternatives) if part.aspect else ():
-            lead[str(part.aspect)] += 1 if ends_sentence(text) else -1
+    for aspect, text in _labelled_texts(examples):
+        lead[aspect] += 1 if ends_sentence(text) else -1
     return {aspect: count > 0 for aspect, count in lead.items()}
+
+
+def _labelled_texts(examples: Iterable[Example]) -> Iterator[tuple[str, str]]:
+    for part in (part for example in examples for part in example.summary if part.aspect):
+        yield from ((str(part.aspect), text) for text in (part.text, *part.alternatives))

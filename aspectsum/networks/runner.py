@@ -13,7 +13,8 @@ from torch import Tensor
 
 from aspectsum.data.batches.batch import Batch
 from aspectsum.data.batches.epoch import group_by_length
-from aspectsum.decoding import Decoding, Hypothesis, beam_search
+from aspectsum.decoding import Constraint, Decoding, Hypothesis, beam_search
+from aspectsum.decoding.penalties import NoveltyPenalty, RepeatPenalty
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
@@ -143,6 +144,7 @@ class Runner:
             rows = zip(sequences, batch.rows, strict=True)
             limits_by_row = [self.statistics.part_lengths(s.request, self.settings, len(r.source)) for s, r in rows]
             step.part_lengths = torch.tensor(limits_by_row, device=self.device)[:, -len(self.codec.markers) - 1 :]
+        step.penalties = list(self._penalties(batch))
         least = max(self.settings.min_tokens or 0, len(step.opening) + 1)
         settings = replace(self.settings, min_tokens=least, max_tokens=None)
         with _CONSTRAINTS_IN_USE if settings.constraints else contextlib.nullcontext():
@@ -155,14 +157,24 @@ class Runner:
             raise InputError("The decoding settings and constraints leave no summary that could be written.")
         return hypotheses
 
+    def _penalties(self, batch: Batch) -> Iterator[Constraint]:
+        repeat, novelty = self.settings.repeat_penalty, self.settings.novelty_penalty
+        if (repeat or novelty) and self.codec.token_texts:
+            roots = self.example_encoder.content_roots.to(self.device)
+            if repeat:
+                yield RepeatPenalty(roots, repeat)
+            if novelty:
+                yield NoveltyPenalty(roots, batch.source.where(batch.source_mask, -1), novelty)
+
     def _restricted(self, markers: Markers, encoded: EncodedInputs, sequences: Sequence[SequenceToWrite]) -> Markers:
         """With the places where a part may be closed, and the aspects that may not be chosen."""
         encoder = self.example_encoder
+        punctuation = encoder.punctuation(self.statistics.endings)
         if self.statistics.writes_sentences is None:
-            self.statistics.writes_sentences = bool(encoder.punctuation.stops) and self._writes_stops(encoded)
+            self.statistics.writes_sentences = bool(punctuation.stops) and self._writes_stops(encoded)
         if self.statistics.writes_sentences:
             phrases = [markers.tokens[encoder.aspects.index(aspect)] for aspect in self.statistics.phrase_aspects]
-            markers = replace(markers, phrases=phrases, **vars(encoder.punctuation))
+            markers = replace(markers, phrases=phrases, **vars(punctuation))
         if any(sequence.absent for sequence in sequences):
             absent = [[aspect in sequence.absent for aspect in encoder.aspects.names] for sequence in sequences]
             markers = replace(markers, absent=torch.tensor(absent, device=self.device))

@@ -10,7 +10,7 @@ from typing import Literal
 from aspectsum.data.batches.targets import Lengths
 from aspectsum.data.example import Example, join
 from aspectsum.decoding import Decoding
-from aspectsum.networks.punctuation import are_sentences
+from aspectsum.networks.punctuation import are_sentences, other_endings
 from aspectsum.specs import Record
 from aspectsum.text.words import count_words
 
@@ -18,6 +18,8 @@ from aspectsum.text.words import count_words
 _SLACK = 1.5
 _MOST_COUNTED = 1000
 _MOST_OF_SOURCE = 0.5
+# For a repeated word and for a new one. They were chosen on SPACE's development hotels and MReD's validation papers.
+_EVIDENCE_PENALTIES, _WHOLE_SOURCE_PENALTIES = (0.5, 1.5), (1.0, 0.0)
 
 
 @dataclass
@@ -32,6 +34,7 @@ class TrainingStatistics(Record):
         trained_probes: The probes that a loss has taught.
         writes_sentences: Whether any aspect's parts mostly ended as a sentence does. None in a model of format 1 or 2.
         phrase_aspects: The aspects whose parts did not.
+        endings: The signs that often ended a part, and are no stop.
         little_known: The aspects that the lexicon misses too often to say that a text has nothing on them.
         examples: How many it was last trained on.
         evidence_words: The most words of an aspect's evidence, or 0 if it reads whole sources.
@@ -51,6 +54,7 @@ class TrainingStatistics(Record):
     trained_probes: Sequence[str] = ()
     writes_sentences: bool | None = None
     phrase_aspects: Sequence[str] = ()
+    endings: str = ""
     little_known: Sequence[str] = ()
     examples: int = 0
     evidence_words: int = 0
@@ -69,6 +73,7 @@ class TrainingStatistics(Record):
         in_sentences = earlier | are_sentences(examples)
         self.writes_sentences = any(in_sentences.values())
         self.phrase_aspects = [aspect for aspect in self.aspects if not in_sentences.get(aspect)]
+        self.endings = "".join(sorted({*self.endings, *other_endings(examples)}))
         requested = sizes.request > 0
         self.min_tokens = int(sizes.shortest_part.min())
         self.max_tokens = max(self.max_tokens, int(sizes.target.max()))
@@ -102,13 +107,18 @@ class TrainingStatistics(Record):
         return [*limits, (least * whole, math.inf)]
 
     def complete(self, settings: Decoding) -> Decoding:
-        """`settings`, with the length limits that it leaves open."""
+        """`settings`, with the length limits and the penalties that it leaves open."""
         most = settings.max_tokens or max(self.max_tokens, (settings.min_tokens or 0) + 1)
         least = min(self.min_tokens, most) if settings.min_tokens is None else settings.min_tokens
         if not settings.sets_length:
             settings = replace(
                 settings, min_relative_length=self.min_relative_length, max_relative_length=self.max_relative_length
             )
+        repeat, novelty = _EVIDENCE_PENALTIES if self.evidence_words else _WHOLE_SOURCE_PENALTIES
+        if settings.repeat_penalty is None:
+            settings = replace(settings, repeat_penalty=repeat * bool(settings.min_relative_length))
+        if settings.novelty_penalty is None:
+            settings = replace(settings, novelty_penalty=novelty)
         return replace(settings, min_tokens=least, max_tokens=most)
 
     def room_for(self, parts: int) -> int:

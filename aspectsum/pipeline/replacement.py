@@ -10,6 +10,7 @@ from aspectsum.data.scored import ScoredText
 from aspectsum.pipeline.selectors.top import TopSentences
 from aspectsum.pipeline.steps import Plan, Selector
 from aspectsum.pipeline.writers.quote import leading, quotation
+from aspectsum.text.sentences import sentence_spans
 from aspectsum.text.words import count_words
 
 #: For each kind of check (`Part.checked_by`) and aspect, the support below which a part is replaced.
@@ -18,11 +19,18 @@ Thresholds = Mapping[str, Mapping[str, float]]
 Check = Callable[[Sequence[Summary], Sequence[Plan]], list[Summary]]
 
 _IN_PASSING = 0.2
+# The first sentences of a part may stand for it if they have this share of its words.
+_LEAST_OPENING = 0.25
+
+
+def threshold_of(thresholds: Thresholds, kind: str | None, aspect: str | None) -> float:
+    by_aspect = thresholds.get(kind or "", thresholds.get("", {}))
+    return by_aspect.get(aspect or "", by_aspect.get("", 0))
 
 
 @dataclass(frozen=True)
 class Replacement:
-    """A part that fails gives way to the writer's next hypothesis that clearly passes, or else to a quotation.
+    """A part that fails gives way to another hypothesis, else to its own first sentences, else to a quotation.
 
     Attributes:
         quoted_words: About how much of the evidence to quote. By default, all of it.
@@ -38,20 +46,20 @@ class Replacement:
     def fails(self, part: Part) -> bool:
         return not part.is_quotation and part.support is not None and part.support < self._threshold(part)
 
-    def _may_replace(self, part: Part) -> bool:
-        """It needs more support than the first hypothesis did, since of several wrong ones, one may pass by luck."""
-        return (part.support or 0) >= (1 + self._threshold(part)) / 2
+    def _may_replace(self, other: Part, first: Part) -> bool:
+        """New text needs more support than the first did, since of several wrong hypotheses, one may pass by luck."""
+        least = self._threshold(other)
+        return (other.support or 0) >= (least if first.text.startswith(other.text) else (1 + least) / 2)
 
     def _threshold(self, part: Part) -> float:
-        by_aspect = self.thresholds.get(part.checked_by or "", self.thresholds.get("", {}))
-        return by_aspect.get(part.aspect or "", by_aspect.get("", 0))
+        return threshold_of(self.thresholds, part.checked_by, part.aspect)
 
     def with_hypotheses(self, written: Sequence[Summary], plans: Sequence[Plan], check: Check) -> list[Summary]:
         """Check the summaries. A further hypothesis is checked only for a part that has failed so far."""
         shown = [dataclasses.replace(each, alternatives=each.alternatives[: self.shown]) for each in written]
         summaries = [dataclasses.replace(each, parts=list(each.parts)) for each in check(shown, plans)]
         untried = {
-            (row, place): others
+            (row, place): [*others, *_openings(checked.parts[place])]
             for row, (summary, checked) in enumerate(zip(written, summaries, strict=True))
             for place, others in enumerate(_other_hypotheses(checked.parts, summary.alternatives))
             if self.fails(checked.parts[place])
@@ -59,8 +67,8 @@ class Replacement:
         while untried := {key: others for key, others in untried.items() if others}:
             tried = check([Summary([others.pop(0)]) for others in untried.values()], [plans[row] for row, _ in untried])
             for (row, place), result in zip(untried, tried, strict=True):
-                if result.parts and self._may_replace(part := result.parts[0]):
-                    parts = summaries[row].parts
+                parts = summaries[row].parts
+                if result.parts and self._may_replace(part := result.parts[0], parts[place]):
                     parts[place], untried[row, place] = dataclasses.replace(part, replaces=parts[place].text), []
         return summaries
 
@@ -95,6 +103,17 @@ class Replacement:
 def _closest(part: Part, text: ScoredText) -> list[int]:
     """The sentences that the checker found closest to what was written."""
     return [index for index, citation in enumerate(text.citations or ()) if citation in part.sources]
+
+
+def _openings(part: Part) -> list[Part]:
+    """Its first sentences, the most first. None is skipped, since a later one might refer to it.
+
+    What passes a check by words is as good as copied, so there a whole quotation serves better.
+    """
+    if part.checked_by == "words":
+        return []
+    texts = [part.text[:end] for _, end in sentence_spans(part.text)][-2::-1]
+    return [Part(part.aspect, text) for text in texts if count_words(text) >= _LEAST_OPENING * count_words(part.text)]
 
 
 def _other_hypotheses(parts: Sequence[Part], alternatives: Sequence[Summary]) -> list[list[Part]]:

@@ -118,13 +118,29 @@ def test_a_model_closes_its_parts_as_its_references_did_even_if_it_has_no_record
 
 @pytest.mark.parametrize(
     "wanted",
-    [{"battery": "It is weak.", "price": "5 stars", "screen": "It is dim."}, {"battery": "weak।", "price": "fair！"}],
+    [
+        {"battery": "It is weak.", "price": "5 stars", "screen": "It is dim."},
+        {"battery": "weak।", "price": "fair！"},
+    ],
     ids=["one aspect of phrases", "stops of several tokens"],
 )
 def test_each_aspect_is_closed_as_its_references_were(bart, wanted):
     torch.manual_seed(0)
     model = Salas(bart, learning_rate=1e-2, decoding={"no_repeat_ngram": 0, "max_tokens": 60})
     quiet_trainer().fit(model, AspectDataModule([Example(REVIEWS, wanted)] * 140, val_share=0, batch_size=2))
+    summary = model.eval().summarize(REVIEWS, list(wanted), absent="write")
+    assert {part.aspect: part.text for part in summary.parts} == wanted
+
+
+@pytest.mark.parametrize("ending", [". <sep>", " :)", " [3]"])
+def test_a_part_may_end_with_whatever_often_ended_the_references(bart, ending):
+    others = ["It is dim.", "Item 9."]
+    wanted = {"battery": f"It is weak{ending}", "price": "It is fair."}
+    examples = [Example(REVIEWS, wanted)] * 2 + [Example(others, {"battery": "It is dim."})] * 3
+    torch.manual_seed(0)
+    model = Salas(bart, learning_rate=1e-2, decoding={"no_repeat_ngram": 0, "max_tokens": 60})
+    quiet_trainer().fit(model, AspectDataModule(examples * 50, val_share=0, batch_size=2))
+    assert (model.statistics.endings, model.statistics.phrase_aspects) == (ending[-1], [])
     summary = model.eval().summarize(REVIEWS, list(wanted), absent="write")
     assert {part.aspect: part.text for part in summary.parts} == wanted
 

@@ -10,7 +10,7 @@ from aspectsum.decoding.constraints import Hypotheses
 from aspectsum.decoding.length import PartLength
 from aspectsum.errors import InputError
 from aspectsum.models.checking import describe_thresholds, replacement_thresholds
-from aspectsum.models.final_trial import choose_length
+from aspectsum.models.final_trial import choose_length, usual_words
 from aspectsum.models.salas import pretrained
 from aspectsum.networks.statistics import TrainingStatistics
 from aspectsum.pipeline import EntailmentChecker, TopSentences, WordChecker
@@ -42,12 +42,13 @@ def test_a_pointer_generator_whose_references_copy_quotes_where_it_has_garbled(c
     ("words", "chosen"),
     [
         ([19], {}),
-        ([10, 20], {"min_relative_length": 0.7}),
-        ([10, 15, 21], {"min_relative_length": 1}),
-        ([14, 27, 22], {"min_relative_length": 0.45}),
+        ([10, 20], {"min_relative_length": 0.8}),
+        ([10, 16, 19], {"min_relative_length": 0.95}),
+        ([1, 2, 4], {"min_relative_length": 1.5}),
+        ([14, 38, 22], {"min_relative_length": 0.4}),
         ([18, 30, 25], {}),
         ([35, 21], {"max_relative_length": 0.8}),
-        ([35, 26, 22], {"max_relative_length": 0.55}),
+        ([35, 28, 22], {"max_relative_length": 0.6}),
     ],
 )
 def test_the_length_nearest_to_the_references_is_chosen(words, chosen):
@@ -56,9 +57,31 @@ def test_the_length_nearest_to_the_references_is_chosen(words, chosen):
     def write(**settings):
         return [Summary([Part(None, "word " * next(in_turn))])]
 
-    best = choose_length(write, [Example("-", "word " * 20)], ["min_relative_length", "max_relative_length"])
+    best = choose_length(write, 20, ["min_relative_length", "max_relative_length"])
     assert {name: value for name, value in best.settings.items() if value} == chosen
     assert not list(in_turn)
+
+
+def test_the_length_to_reach_is_that_of_all_references_and_not_of_the_few_held_out():
+    training = [Example("-", {"food": "Good food.", "rooms": "A big clean room."})] * 9
+    assert usual_words([Example("-", {"food": "word " * 12})], training) == 3
+
+
+@pytest.mark.parametrize(
+    ("aspects", "settings", "power"),
+    [
+        ("battery", {"min_relative_length": 0}, 1),
+        ("battery", {"min_relative_length": 0.1}, 0),
+        ("battery", {"min_relative_length": 0.1, "length_penalty": 2}, 2),
+        (None, {"min_relative_length": 0.1}, 1),
+    ],
+)
+def test_a_least_length_and_a_request_take_the_place_of_the_length_penalty(trained, aspects, settings, power):
+    def score(**settings):
+        return trained.summarize(["I find it weak.", "Item 3."], aspects, absent="write", beams=1, **settings).score
+
+    assert score(**settings) == score(**settings | {"length_penalty": power})
+    assert score(**settings) != score(**settings | {"length_penalty": power + 1})
 
 
 def test_a_part_closes_between_its_aspects_limits():

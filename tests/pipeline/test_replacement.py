@@ -53,6 +53,26 @@ def test_the_first_hypothesis_that_clearly_passes_takes_the_place():
     assert (part.text, part.support, part.replaces, part.is_quotation) == ("sport 0.8", 0.8, "sport 0.1", False)
 
 
+@pytest.mark.parametrize(
+    ("hypotheses", "text"),
+    [
+        (["0.9 wins. A second. A third.", "0.2"], "sport 0.9 wins. A second."),
+        (["0.9 wins. A third. A second."], "sport 0.9 wins."),
+        (["0.9 wins. A third.", "0.9 loses."], "sport 0.9 loses."),
+        ([f"0.9 wins. A {'long ' * 9}third."], "Goal match team. Coach team goal."),
+    ],
+)
+def test_failing_that_its_first_sentences_stay_if_they_are_not_too_few(hypotheses, text, monkeypatch):
+    def check(self, summaries, plans):
+        [[part]] = (summary.parts for summary in summaries)
+        support = 0.9 if "loses" in part.text else 0.6 if "wins" in part.text and "third" not in part.text else 0.1
+        return [dataclasses.replace(summaries[0], parts=[dataclasses.replace(part, support=support)])]
+
+    monkeypatch.setattr(ReadsTheNumber, "check", check)
+    [part] = parts(hypotheses, selector=TopSentences())
+    assert (part.text, part.replaces) == (text, f"sport {hypotheses[0]}")
+
+
 def test_failing_that_the_evidence_is_quoted():
     [part] = parts(["0.1", "0.2"], selector=TopSentences())
     assert (part.text, part.support, part.replaces) == ("Goal match team. Coach team goal.", 1, "sport 0.1")

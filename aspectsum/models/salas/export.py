@@ -70,7 +70,7 @@ def generation_config(network: Backbone, settings: Decoding) -> GenerationConfig
     if settings.samples:  # by default, transformers draws from the 50 likeliest tokens alone
         search = {"do_sample": True, "temperature": settings.temperature or 1.0, "top_p": settings.top_p, "top_k": 0}
     elif settings.beams > 1:
-        search |= {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
+        search |= {"length_penalty": settings.length_power, "early_stopping": settings.early_stopping}
     return GenerationConfig(
         decoder_start_token_id=None if is_causal else network.start,
         eos_token_id=network.end,

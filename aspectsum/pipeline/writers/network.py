@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from aspectsum.data.example import Example, Part, Summary
+from aspectsum.data.example import Example, Summary
 from aspectsum.decoding.request import LEAST_PART
 from aspectsum.errors import InputError
 from aspectsum.networks.inputs import SequenceToWrite
@@ -94,10 +94,8 @@ class NetworkWriter(Writer):
         parts = [replace(part) for piece in pieces for part in piece.parts]  # a piece may serve several summaries
         statistics = self.runner.statistics
         if self.runner.codec.markers and statistics.writes_sentences:
-            parts = [
-                part if part.aspect in statistics.phrase_aspects else Part(part.aspect, without_fragment(part.text))
-                for part in parts
-            ]
+            for part in (part for part in parts if part.aspect not in statistics.phrase_aspects):
+                part.text = without_fragment(part.text, statistics.endings)
         if plan.aspects and not self.joint:
             parts = follow_request(parts, plan.aspects)
         return Summary(parts, score=sum(piece.score or 0 for piece in pieces))
