@@ -63,6 +63,14 @@ def keep_freed_memory(keep: bool = True) -> None:
         libc.mallopt(_TRIM_THRESHOLD, -1 if keep else 2 * _LARGEST_IN_HEAP)
 
 
+def expect_large_tensors() -> None:
+    """glibc keeps freed memory up to twice the largest block that it has seen freed, so this shows it a large one.
+
+    Otherwise a search would hand its logits back to the system after each step, and fault them in again.
+    """
+    np.empty(_LARGEST_IN_HEAP - (1 << 16), dtype=np.uint8)
+
+
 def release_freed_memory() -> None:
     """Batches of ever new shapes fragment the heap. glibc keeps the gaps, so a long job would grow without end."""
     if libc := _glibc():

@@ -84,6 +84,8 @@ def measure(systems: dict[str, System], settings: Decoding, calls: list[list[str
 def run(options: argparse.Namespace, backbone: str, examples: list[Example], converted: Path) -> None:
     done = [result["cell"] for result in read_results(options.output)]
     model = decoders.untuned(backbone)
+    for weight in model.network.parameters() if options.fine_tuned else ():
+        weight.data *= 1 + 1e-4 * torch.randn_like(weight)
     for precision in options.precisions:
         shapes = itertools.product(options.sources, options.documents, options.beams)
         cells = [Cell(backbone, precision, *shape, options.tokens) for shape in shapes]
@@ -140,6 +142,7 @@ def main() -> None:
     options.add_argument("--least", type=int, default=3, help="make calls until a cell has seen this many documents")
     options.add_argument("--peers", nargs="*", default=installed, choices=PEERS)
     options.add_argument("--split", default="test", choices=["val", "test"], help="tune on val, and report on test")
+    options.add_argument("--fine_tuned", action="store_true", help="nudge our weights, so that they need all 32 bits")
     options.add_argument("--converted", type=Path, help="a folder to keep CTranslate2's models in")
     options.add_argument("--output", type=Path, default=Path(time.strftime("runs/decoding-%Y%m%d-%H%M%S.jsonl")))
     arguments = options.parse_args()

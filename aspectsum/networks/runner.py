@@ -18,7 +18,7 @@ from aspectsum.decoding.penalties import NoveltyPenalty, RepeatPenalty
 from aspectsum.decoding.precision import resolve
 from aspectsum.decoding.settings import Precision
 from aspectsum.decoding.step import Markers
-from aspectsum.devices import plain_precision
+from aspectsum.devices import expect_large_tensors, plain_precision
 from aspectsum.errors import InputError
 from aspectsum.networks.example_encoder import ExampleEncoder
 from aspectsum.networks.inputs import Documents, EncodedInputs, SequenceToWrite
@@ -60,6 +60,7 @@ class Runner:
         self.network, self.probes, self.statistics = network, probes, statistics
         self.example_encoder, self.codec = example_encoder, example_encoder.codec
         self.device = probes.prior.device
+        expect_large_tensors()
         self.settings = statistics.complete(settings)
         self.precision = resolve(settings.precision, self.device)
         self.cuts: dict[Documents, int] = {}

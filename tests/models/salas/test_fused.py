@@ -64,6 +64,13 @@ def test_tokens_read_at_once_get_the_scores_of_single_steps_even_after_a_wrong_g
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 
 
+@torch.no_grad()
+def test_many_rows_get_the_scores_that_each_gets_alone(model):
+    batch, network = batch_of(model, UNEVEN[:1]), model.network
+    step, states = network.step(batch, network.encode(batch), 1, 8), torch.randn(50, 4, network.hidden_size)
+    torch.testing.assert_close(step.log_probs(states), torch.cat(list(map(step.log_probs, states.split(1)))))
+
+
 @pytest.mark.parametrize("model", ["t5", "llama"], indirect=True)
 def test_the_step_can_be_replayed_as_a_graph(model, monkeypatch):
     batch, settings = batch_of(model, UNEVEN), Decoding(min_tokens=8, max_tokens=10)

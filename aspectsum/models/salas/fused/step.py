@@ -1,11 +1,16 @@
 """The decoding step of every architecture that is read as a Stack."""
 
+import itertools
+
 import torch
 from torch import Tensor
 
 from aspectsum.decoding.step import ReadingStep
 from aspectsum.devices import large_zeros
 from aspectsum.models.salas.fused.architectures import Parts
+
+# The logits of more rows are too large for the heap, and fresh pages for them would take a tenth of each step.
+_CPU_LOGIT_ROWS = 96
 
 
 class FusedStep(ReadingStep):
@@ -60,8 +65,17 @@ class FusedStep(ReadingStep):
         return self._read_in_order(tokens, positions, slots, end)
 
     def log_probs(self, states: Tensor) -> Tensor:
-        logits = self.logits(states.flatten(0, 1)).float()
-        return torch.log_softmax(logits, -1, out=logits).view(*states.shape[:2], -1)
+        rows = states.flatten(0, 1)
+        if not rows.is_cpu or len(rows) <= _CPU_LOGIT_ROWS:
+            logits = self.logits(rows).float()
+            return torch.log_softmax(logits, -1, out=logits).view(*states.shape[:2], -1)
+        first, *others = rows.split(_CPU_LOGIT_ROWS)
+        logits = self.logits(first).float()
+        log_probs = large_zeros(logits, len(rows), logits.size(1))
+        blocks = itertools.chain([logits], map(self.logits, others))
+        for block, result in zip(blocks, log_probs.split(_CPU_LOGIT_ROWS), strict=True):
+            torch.log_softmax(block.float(), -1, out=result)
+        return log_probs.view(*states.shape[:2], -1)
 
     def keep(self, rows: Tensor) -> None:
         self.source_mask, self.visible = self.source_mask[rows], self.visible[rows]
