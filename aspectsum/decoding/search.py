@@ -242,8 +242,7 @@ def _constraints(step: Step, beams: Beams, settings: Decoding, rows: Sequence[En
     if step.markers:
         constraints.append(FollowRequest(step.markers, step.end, beams.limits, len(step.opening)))
     if step.part_lengths is not None:
-        markers, names = (step.markers.tokens, step.markers.names) if step.markers else (range(0), ())
-        constraints.append(PartLength(step.part_lengths, markers, step.end, names))
+        constraints.append(PartLength(step.part_lengths, step.markers, step.end))
     constraints += step.penalties
     if settings.min_tokens:
         constraints.append(MinLength(settings.min_tokens, step.end))

@@ -22,6 +22,7 @@ class Markers:
         names: For each marker, the word that the network confuses it with, or -1.
         phrases: The markers whose parts are not sentences, and may be closed anywhere.
         capitals: The tokens that begin with a capital and go on in lower case, as a sentence's first word does.
+        openers: The tokens that a sentence may begin with: those whose first letter is not in lower case.
         absent: (rows, markers), True for those that a row without a request may not choose.
     """
 
@@ -33,6 +34,7 @@ class Markers:
     names: Sequence[int] = ()
     phrases: Sequence[int] = ()
     capitals: Sequence[int] = ()
+    openers: Sequence[int] = ()
     absent: Tensor | None = None
 
 

@@ -25,6 +25,7 @@ class Punctuation:
     trailing: Sequence[int]
     names: Sequence[int]
     capitals: Sequence[int]
+    openers: Sequence[int]
 
     @classmethod
     def find(cls, codec: Codec, aspects: Sequence[str], endings: str = "") -> Self:
@@ -40,7 +41,12 @@ class Punctuation:
             [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
             list(map(codec.word_token, aspects)),
             [token for token, text in codec.token_texts.items() if text.istitle() and text[-1].islower()],
+            [token for token, text in codec.token_texts.items() if _may_open_sentence(text.lstrip()[:1])],
         )
+
+
+def _may_open_sentence(character: str) -> bool:
+    return character.isalpha() and not character.islower()
 
 
 def ends_sentence(text: str, endings: str = "") -> bool:

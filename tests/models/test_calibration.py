@@ -8,6 +8,7 @@ import torch
 from aspectsum import AspectDataModule, Decoding, Example, Part, PointerGenerator, Salas, Summary, load
 from aspectsum.decoding.constraints import Hypotheses
 from aspectsum.decoding.length import PartLength
+from aspectsum.decoding.step import Markers
 from aspectsum.errors import InputError
 from aspectsum.models.checking import describe_thresholds, replacement_thresholds
 from aspectsum.models.final_trial import choose_length, usual_words
@@ -86,13 +87,25 @@ def test_a_least_length_and_a_request_take_the_place_of_the_length_penalty(train
 
 def test_a_part_closes_between_its_aspects_limits():
     end, markers, prefix = 1, range(8, 10), [0, 8, 9, 0]
-    constraint = PartLength(torch.tensor([[[1, 2], [3, 9], [0, torch.inf]]]), markers, end, names=[4, -1])
+    constraint = PartLength(
+        torch.tensor([[[1, 2], [3, 9], [0, torch.inf]]]), Markers(markers, None, (), names=[4, -1]), end
+    )
     tokens = torch.tensor([[[*prefix, 8, 5, 5], [*prefix, 8, 5, 5], [*prefix, 9, 5, 5], [*prefix, 9, 8, 5]]])
     log_probs = torch.zeros(1, 4, 10)
     log_probs[0, 1, [1, 8, 9]] = -torch.inf  # inside a sentence
     constraint(log_probs, Hypotheses(tokens, torch.tensor([6]), torch.tensor([0]), torch.tensor([[3]])))
     assert log_probs[0, :, [5, end]].tolist() == [[-8, 0], [0, -torch.inf], [0, -20], [0, 0]]
     assert log_probs[0, :, 4].tolist() == [-8, 0, -20, 0]
+
+
+def test_a_part_that_is_kept_open_where_it_would_have_closed_begins_a_new_sentence():
+    end, word, opener = 1, 5, 6
+    markers = Markers(range(8, 10), None, (), phrases=[9], openers=[opener])
+    constraint = PartLength(torch.tensor([[[5, 9], [5, 9], [0, torch.inf]]]), markers, end)
+    tokens, log_probs = torch.tensor([[[0, 8, 3], [0, 8, 3], [0, 9, 3]]]), torch.zeros(1, 3, 10)
+    log_probs[0, 1, [1, 8, 9]] = -9  # after "e.g."
+    constraint(log_probs, Hypotheses(tokens, torch.tensor([2]), torch.tensor([0]), torch.tensor([[2]])))
+    assert log_probs[0, :, [word, opener]].tolist() == [[-8, 0], [0, 0], [0, 0]]
 
 
 def test_a_short_source_is_not_padded_out_and_a_phrase_is_not_cut_short():
