@@ -110,7 +110,8 @@ def _attention_weights(
             heads = row, slice(first, first + stride)
             scores = torch.bmm(query[heads], key[heads].mT)
             weights = (scores.add_(bias[heads]) if any(bias.stride()) else scores).softmax(dim=-1)
-            yield heads, weights, bits and _keep(weights, p, bits)
+            # A product of two types is many times as slow as converting the mask first.
+            yield heads, weights, bits and _keep(weights, p, bits).to(weights.dtype)
 
 
 class _Linear(torch.autograd.Function):
