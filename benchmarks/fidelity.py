@@ -38,16 +38,17 @@ def tokens(backbone: str, examples: list[aspectsum.Example]) -> None:
 
 
 def rouge(model: aspectsum.Summarizer, examples: list[aspectsum.Example], precisions: list[str]) -> None:
-    rows, first = [], None
+    rows, first, first_texts = [], None, None
     for precision in precisions:
         texts = [summary.text for summary in model.summarize_many(examples, precision=precision)]
         scores = [score_text(text, [join(e.summary)]) for text, e in zip(texts, examples, strict=True)]
-        first = first or scores
+        first, first_texts = first or scores, first_texts or texts
+        same = f"{sum(map(str.__eq__, texts, first_texts))} of {len(texts)}"
         changes = [score[0] - base[0] for score, base in zip(scores, first, strict=True)]
         margin = 1.96 * statistics.stdev(changes) / len(changes) ** 0.5
         means = " / ".join(f"{statistics.fmean(column):.2f}" for column in list(zip(*scores, strict=True))[:3])
-        rows.append([precision, means, f"{statistics.fmean(changes):+.2f} ± {margin:.2f}"])
-    print_table(["Precision", "ROUGE-1/2/L", "Change in ROUGE-1, 95% interval"], rows)
+        rows.append([precision, means, f"{statistics.fmean(changes):+.2f} ± {margin:.2f}", same])
+    print_table(["Precision", "ROUGE-1/2/L", "Change in ROUGE-1, 95% interval", "Same summaries"], rows)
 
 
 def main() -> None:
@@ -55,7 +56,7 @@ def main() -> None:
     options.add_argument("check", choices=["tokens", "rouge"])
     options.add_argument("--backbone", default="facebook/bart-large-cnn")
     options.add_argument("--model", help="for `rouge`: a saved model to use, with its own settings")
-    options.add_argument("--precisions", nargs="+", default=["fp32", "int8"])
+    options.add_argument("--precisions", nargs="+", default=["fp32", "fp16", "int8"])
     options.add_argument("--documents", type=int, default=20)
     arguments = options.parse_args()
     examples = decoders.papers(arguments.data, arguments.documents)
