@@ -68,7 +68,9 @@ class Transformers:
         """What it writes for each of one batch, through the end token."""
         network: Any = self.model.network
         config = self.peer.generation_config = generation_config(network, settings)
-        config.update(**self.extra)
+        # Our copy of a backbone has grown if its tokenizer has more tokens, as that of bart-large-cnn has.
+        banned = [[token] for token in network.banned if token < self.peer.config.vocab_size]
+        config.update(bad_words_ids=banned or None, **self.extra)
         rows = [torch.tensor(input_ids(self.model, document)) for document in documents]
         side = "left" if is_decoder_only(self.model) else "right"
         padded = torch.nn.utils.rnn.pad_sequence(rows, True, -1, side).to(DEVICE)

@@ -284,7 +284,7 @@ class NeuralSystem(System):
         # Until they are trained, they are as absent as they would be after many examples without them.
         known = torch.ones(_UNSEEN_IN, len(self.aspects), dtype=torch.bool)
         self.probes.start_at_prior(~known, known, first)
-        self.calibration = self.calibration.extended(first, torch.full((len(names),), 0.5))
+        self.calibration = self.calibration.extended(first, self.probes.prior[first:], threshold=0.5)
         return self.to(self.device)
 
     def _untrained_aspects(self) -> list[str]:

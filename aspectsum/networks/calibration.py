@@ -55,10 +55,11 @@ class Calibration(Record):
         probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
         return cls(absence.tolist(), threshold, weights, probe_threshold, centers.tolist())
 
-    def extended(self, first: int, prior: Tensor) -> Self:
-        """With further aspects from `first` on, which have these shares of the training examples."""
-        thresholds = [*self.absence_thresholds[:first], *self.from_prior(prior).absence_thresholds]
-        centers = [*(self.centers or [0.0] * first)[:first], *prior.logit(eps=1e-3).tolist()]
+    def extended(self, first: int, prior: Tensor, threshold: float | None = None) -> Self:
+        """With further aspects from `first` on, whose probes start at `prior`, and are absent below `threshold`."""
+        added = self.from_prior(prior).absence_thresholds if threshold is None else [threshold] * len(prior)
+        thresholds = [*self.absence_thresholds[:first], *added]
+        centers = [*(self.centers or [0.0] * first)[:first], *prior.logit(eps=1e-6).tolist()]
         return replace(self, absence_thresholds=thresholds, centers=centers)
 
     def probabilities(self, logits: Tensor, lexical: Tensor) -> Tensor:

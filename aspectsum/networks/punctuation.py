@@ -1,8 +1,9 @@
 """Where a network may close a part of a summary."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,9 @@ _ENDS_SENTENCE = re.compile(f"[{_STOP}][{_TRAILING}\\s]*$")
 _ONLY_TRAILING = re.compile(f"\\s*[{_TRAILING}]+\\s*")
 # A sign ends parts by custom if it ends this share of them, and more than one.
 _CUSTOM = 0.01
+# Unicode's closing brackets and quotes, and its symbols. A comma, a dash or a vowel sign ends only what was cut off.
+_CLOSING_SIGNS = ("Pe", "Pf", "Sm", "So")
+_MOST_IN_LOWER_CASE = 0.1
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,18 @@ def has_sentence(text: str) -> bool:
     return ends_sentence(without_fragment(text))
 
 
-def other_endings(examples: Iterable[Example]) -> str:
+def other_endings(examples: Iterable[Example], phrase_aspects: Collection[str] = ()) -> str:
     """The signs that often end a part and are no stop, such as that of "<sep>", of ":)" or of a citation's "[3]"."""
-    texts = [text for _, text in _labelled_texts(examples)]
+    texts = [text for aspect, text in _labelled_texts(examples) if aspect not in phrase_aspects]
     counts = Counter(text.rstrip()[-1:] for text in texts if not ends_sentence(text))
     common = (sign for sign, count in counts.items() if count > max(1, _CUSTOM * len(texts)))
-    return "".join(sorted(sign for sign in common if not sign.isalnum()))
+    return "".join(sorted(sign for sign in common if sign and unicodedata.category(sign) in _CLOSING_SIGNS))
+
+
+def are_capitalized(examples: Iterable[Example]) -> bool:
+    """Whether parts hardly ever begin in lower case."""
+    lower = [text[:1].islower() for _, text in _labelled_texts(examples)]
+    return sum(lower) <= _MOST_IN_LOWER_CASE * len(lower)
 
 
 def are_sentences(examples: Iterable[Example]) -> dict[str, bool]:

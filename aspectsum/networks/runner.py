@@ -176,6 +176,8 @@ class Runner:
         if self.statistics.writes_sentences:
             phrases = [markers.tokens[encoder.aspects.index(aspect)] for aspect in self.statistics.phrase_aspects]
             markers = replace(markers, phrases=phrases, **vars(punctuation))
+            if not (self.statistics.capitalizes and punctuation.capitals):  # the tokenizer may have none
+                markers.openers = ()
         if any(sequence.absent for sequence in sequences):
             absent = [[aspect in sequence.absent for aspect in encoder.aspects.names] for sequence in sequences]
             markers = replace(markers, absent=torch.tensor(absent, device=self.device))

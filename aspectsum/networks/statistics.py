@@ -10,8 +10,9 @@ from typing import Literal
 from aspectsum.data.batches.targets import Lengths
 from aspectsum.data.example import Example, join
 from aspectsum.decoding import Decoding
-from aspectsum.networks.punctuation import are_sentences, other_endings
+from aspectsum.networks.punctuation import are_capitalized, are_sentences, other_endings
 from aspectsum.specs import Record
+from aspectsum.text.content import is_like_english
 from aspectsum.text.words import count_words
 
 # By default each part of a long request has room for this many times the mean part.
@@ -35,6 +36,8 @@ class TrainingStatistics(Record):
         writes_sentences: Whether any aspect's parts mostly ended as a sentence does. None in a model of format 1 or 2.
         phrase_aspects: The aspects whose parts did not.
         endings: The signs that often ended a part, and are no stop.
+        capitalizes: Whether hardly any part began in lower case.
+        writes_english: Whether the summaries had English function words. Only then are their content words known.
         little_known: The aspects that the lexicon misses too often to say that a text has nothing on them.
         examples: How many it was last trained on.
         evidence_words: The most words of an aspect's evidence, or 0 if it reads whole sources.
@@ -55,6 +58,8 @@ class TrainingStatistics(Record):
     writes_sentences: bool | None = None
     phrase_aspects: Sequence[str] = ()
     endings: str = ""
+    capitalizes: bool = False
+    writes_english: bool = False
     little_known: Sequence[str] = ()
     examples: int = 0
     evidence_words: int = 0
@@ -73,7 +78,9 @@ class TrainingStatistics(Record):
         in_sentences = earlier | are_sentences(examples)
         self.writes_sentences = any(in_sentences.values())
         self.phrase_aspects = [aspect for aspect in self.aspects if not in_sentences.get(aspect)]
-        self.endings = "".join(sorted({*self.endings, *other_endings(examples)}))
+        self.endings = "".join(sorted({*self.endings, *other_endings(examples, self.phrase_aspects)}))
+        self.capitalizes = are_capitalized(examples)
+        self.writes_english = is_like_english(join(example.summary) for example in examples[:_MOST_COUNTED])
         requested = sizes.request > 0
         self.min_tokens = int(sizes.shortest_part.min())
         self.max_tokens = max(self.max_tokens, int(sizes.target.max()))
@@ -115,6 +122,8 @@ class TrainingStatistics(Record):
                 settings, min_relative_length=self.min_relative_length, max_relative_length=self.max_relative_length
             )
         repeat, novelty = _EVIDENCE_PENALTIES if self.evidence_words else _WHOLE_SOURCE_PENALTIES
+        if not self.writes_english:
+            repeat = novelty = 0
         if settings.repeat_penalty is None:
             settings = replace(settings, repeat_penalty=repeat * bool(settings.min_relative_length))
         if settings.novelty_penalty is None:

@@ -1,5 +1,6 @@
 """The versions of the saved form, and the steps from each to the next."""
 
+import copy
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -65,7 +66,10 @@ def _from_2(header: Header, weights: dict[str, Any]) -> Header:
         calibration["absence_thresholds"] = weights.pop("probes.floors").tolist()
         calibration["threshold"] = next(iter(weights.pop("probes.thresholds").tolist()), 0.5)
     assets = {"sequence_format" if name == "framing" else name: text for name, text in header["assets"].items()}
-    return header | {"statistics": statistics, "calibration": calibration, "assets": assets}
+    model = copy.deepcopy(header["model"])
+    if (decoding := model["init_args"].get("decoding") or {}).get("length_penalty") == 1:
+        decoding["length_penalty"] = None  # it was the default, which now gives way to a length that `fit` chooses
+    return header | {"model": model, "statistics": statistics, "calibration": calibration, "assets": assets}
 
 
 _STEPS = [_from_1, _from_2]

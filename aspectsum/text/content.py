@@ -26,12 +26,20 @@ yes yet
 #: Those of English, with the endings of its contractions.
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _COMMON = FUNCTION_WORDS.union(_GENERAL_WORDS.split())
+# They are about half of the words of English, and by chance under a fifth of those of a related language.
+_LEAST_FUNCTION_WORDS = 0.25
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|[sey])$")
 
 
 def plain_words(text: str) -> list[str]:
     """In lower case, and without signs."""
     return [word for word in split_words(text.lower()) if word[0].isalnum()]
+
+
+def is_like_english(texts: Iterable[str]) -> bool:
+    """Whether they have as many of the `FUNCTION_WORDS` as English sentences do."""
+    found = [word in FUNCTION_WORDS for text in texts for word in plain_words(text)]
+    return sum(found) > _LEAST_FUNCTION_WORDS * len(found)
 
 
 def is_content_word(word: str) -> bool:

@@ -5,7 +5,7 @@ from aspectsum import Decoding
 from aspectsum.decoding import Hypotheses
 from aspectsum.decoding.penalties import NoveltyPenalty, RepeatPenalty, content_roots
 from aspectsum.networks.statistics import TrainingStatistics
-from aspectsum.text.content import plain_words
+from aspectsum.text.content import is_like_english, plain_words
 
 ROOTS = content_roots({2: " the", 3: " room", 4: " pool", 5: ".", 6: "Rooms", 7: "ro"})
 
@@ -43,10 +43,17 @@ def test_high_penalties_leave_no_content_word_twice_and_none_that_the_source_lac
         ({}, {}, (0, 0)),
         ({"min_relative_length": 0.8}, {}, (1, 0)),
         ({"evidence_words": 150}, {}, (0, 1.5)),
+        ({"evidence_words": 150, "min_relative_length": 0.8, "writes_english": False}, {}, (0, 0)),
         ({"evidence_words": 150}, {"min_relative_length": 0.8}, (0.5, 1.5)),
         ({"evidence_words": 150, "min_relative_length": 0.8}, {"repeat_penalty": 0, "novelty_penalty": 0}, (0, 0)),
     ],
 )
 def test_the_penalties_follow_from_the_model_unless_they_are_set(statistics, settings, penalties):
-    complete = TrainingStatistics([], **statistics).complete(Decoding(**settings))
+    complete = TrainingStatistics([], **{"writes_english": True} | statistics).complete(Decoding(**settings))
     assert (complete.repeat_penalty, complete.novelty_penalty) == penalties
+
+
+def test_only_english_is_taken_to_have_known_content_words(trained):
+    assert trained.statistics.writes_english
+    assert not is_like_english(["Das Zimmer war sauber und ruhig, und das Personal an der Rezeption sehr freundlich."])
+    assert not is_like_english([])

@@ -10,7 +10,7 @@ from aspectsum.decoding import Constraint, Hypotheses
 from aspectsum.decoding.constraints import NoRepeatNgram
 from aspectsum.decoding.request import FollowRequest
 from aspectsum.decoding.step import Markers
-from aspectsum.networks.punctuation import has_sentence, without_fragment
+from aspectsum.networks.punctuation import are_capitalized, has_sentence, other_endings, without_fragment
 from aspectsum.pipeline.writers.labelling import follow_request
 from tests.searching import ours, replayed
 from tests.toys import OPINIONS, batch_of, prepared, quiet_trainer, toy_examples
@@ -143,6 +143,20 @@ def test_a_part_may_end_with_whatever_often_ended_the_references(bart, ending):
     assert (model.statistics.endings, model.statistics.phrase_aspects) == (ending[-1], [])
     summary = model.eval().summarize(REVIEWS, list(wanted), absent="write")
     assert {part.aspect: part.text for part in summary.parts} == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "endings"),
+    [("Good 👍", "👍"), ("Although the staff,", ""), ("Rooms -", ""), ("होटल का", ""), ("It is good", ""), ("20%", "")],
+)
+def test_a_sign_that_ends_only_a_cut_off_sentence_or_a_phrase_is_no_stop(text, endings):
+    examples = [Example("-", {"rooms": "Clean.", "stars": "(5)"})] * 20 + [Example("-", {"rooms": text})] * 3
+    assert other_endings(examples, phrase_aspects=["stars"]) == endings
+
+
+def test_references_in_lower_case_are_not_taken_to_open_with_capitals(trained):
+    assert trained.statistics.capitalizes
+    assert not are_capitalized([Example("-", {"rooms": "the rooms are clean."})])
 
 
 def test_a_point_inside_a_phrase_does_not_make_it_a_sentence():

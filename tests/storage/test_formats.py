@@ -22,6 +22,7 @@ def test_a_released_format_loads(name, offline):
     expected = json.loads((path.parent / "expected.json").read_text())[path.stem]
     model = load(path, device="cpu")
     assert model.summarize(REVIEWS, ["price"], absent="write").text == expected["text"]
+    assert model.decoding.length_penalty is None or name.startswith("3")
     model.statistics.writes_sentences = False  # the scores were taken with a search that closes a part anywhere
     summary = model.summarize(REVIEWS, ["price"], absent="write")
     assert (summary.text, summary.score) == (expected["text"], pytest.approx(expected["score"], abs=1e-3))

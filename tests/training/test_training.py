@@ -61,7 +61,14 @@ def test_a_faint_signal_in_the_probe_is_amplified_around_each_aspects_own_level(
     )
     calibration = Calibration.fit(logits, lexical, present, torch.ones_like(present), prior)
     assert ((calibration.probabilities(logits, lexical) > calibration.threshold) == present).float().mean() > 0.99
-    assert calibration.extended(3, torch.tensor([0.5])).centers == [*calibration.centers, 0]
+
+
+@pytest.mark.parametrize("weight", [-0.1, 1, 6])
+def test_an_added_aspect_stays_at_its_prior_whatever_the_probes_weight_is(weight):
+    prior = torch.tensor([0.5, 0.001])
+    calibration = Calibration([0.2], blend=[weight, 0, 0]).extended(1, prior[1:], threshold=0.5)
+    assert calibration.probabilities(prior.logit(), torch.zeros(2)).tolist() == pytest.approx(prior.tolist(), abs=1e-6)
+    assert calibration.absence_thresholds == [0.2, 0.5]
 
 
 def test_one_odd_example_moves_no_threshold_and_scores_that_tell_nothing_rule_nothing_out():
