@@ -42,7 +42,7 @@ class Punctuation:
                 for token, text in signs.items()
                 if ends_sentence(text, endings) or text.endswith("\N{REPLACEMENT CHARACTER}")
             ],
-            [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text)],
+            [token for token, text in signs.items() if _ONLY_TRAILING.fullmatch(text) and text[-1] not in endings],
             list(map(codec.word_token, aspects)),
             [token for token, text in codec.token_texts.items() if text.istitle() and text[-1].islower()],
             [token for token, text in codec.token_texts.items() if _may_open_sentence(text.lstrip()[:1])],

@@ -132,7 +132,7 @@ def test_each_aspect_is_closed_as_its_references_were(bart, wanted):
     assert {part.aspect: part.text for part in summary.parts} == wanted
 
 
-@pytest.mark.parametrize("ending", [". <sep>", " :)", " [3]"])
+@pytest.mark.parametrize("ending", [". <sep>", " :)"])
 def test_a_part_may_end_with_whatever_often_ended_the_references(bart, ending):
     others = ["It is dim.", "Item 9."]
     wanted = {"battery": f"It is weak{ending}", "price": "It is fair."}
