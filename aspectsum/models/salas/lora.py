@@ -99,8 +99,6 @@ class Adapter:
         """From the published `backbone`, what the `weights` of the adapted model lack. `config` is that model's."""
         if _pretrained_part(backbone) is backbone and backbone.config.vocab_size < config["vocab_size"]:
             backbone.resize_token_embeddings(config["vocab_size"], mean_resizing=False)
-        for weight in backbone.parameters():  # transformers leaves them mapped to their file
-            weight.data = weight.data.clone()
         state, found = backbone.state_dict(), {}
         for name in self.checksums.keys() - weights.keys():
             found[name] = weight = state.get(_WRAPPERS.sub("", name))
