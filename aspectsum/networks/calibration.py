@@ -6,6 +6,7 @@ from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from aspectsum.specs import Record
 
@@ -28,8 +29,7 @@ class Calibration(Record):
         threshold: The probability above which an aspect is detected. The aspects share it, since a validation
             split seldom has enough examples of each to choose one apiece.
         blend: The weights of the probe's logit and of the lexicon's, and a constant.
-        centers: For each aspect, the mean of the probe's logits. The weight scales only their distance from that, so a
-            briefly trained probe can be amplified without making common aspects certain. Without any, they are 0.
+        offsets: What each aspect adds to that constant. Without any, they are 0.
         probe_threshold: The threshold for the probe alone. None until it has been blended with the lexicon.
     """
 
@@ -37,7 +37,7 @@ class Calibration(Record):
     threshold: float = 0.5
     blend: Sequence[float] = PROBE_ALONE
     probe_threshold: float | None = None
-    centers: Sequence[float] = ()
+    offsets: Sequence[float] = ()
 
     @classmethod
     def from_prior(cls, prior: Tensor) -> Self:
@@ -47,41 +47,47 @@ class Calibration(Record):
     @classmethod
     def fit(cls, logits: Tensor, lexical: Tensor, present: Tensor, known: Tensor, prior: Tensor) -> Self:
         """From validation examples. All but `prior` are (examples, aspects)."""
-        centers = (logits * known).sum(dim=0) / known.sum(dim=0).clamp(min=1)
-        weights = fit_blend(logits[known], lexical[known], present[known], centers.expand_as(logits)[known])
-        scores = blend(weights, logits, lexical, centers)
+        weights, offsets = fit_blend(logits, lexical, present, known)
+        scores = cls((), blend=weights, offsets=offsets).probabilities(logits, lexical)
         threshold = best_threshold(scores[known], present[known])
         absence = absence_thresholds(scores, present, known, prior.cpu().float() / 2).clamp(max=threshold)
         probe_threshold = best_threshold(logits.sigmoid()[known], present[known])
-        return cls(absence.tolist(), threshold, weights, probe_threshold, centers.tolist())
+        return cls(absence.tolist(), threshold, weights, probe_threshold, offsets)
 
     def extended(self, first: int, prior: Tensor, threshold: float | None = None) -> Self:
         """With further aspects from `first` on, whose probes start at `prior`, and are absent below `threshold`."""
         added = self.from_prior(prior).absence_thresholds if threshold is None else [threshold] * len(prior)
         thresholds = [*self.absence_thresholds[:first], *added]
-        centers = [*(self.centers or [0.0] * first)[:first], *prior.logit(eps=1e-6).tolist()]
-        return replace(self, absence_thresholds=thresholds, centers=centers)
+        unscaled = (1 - self.blend[0]) * prior.logit(eps=1e-6)
+        offsets = [*(self.offsets or [0.0] * first)[:first], *unscaled.tolist()]
+        return replace(self, absence_thresholds=thresholds, offsets=offsets)
 
     def probabilities(self, logits: Tensor, lexical: Tensor) -> Tensor:
-        return blend(self.blend, logits, lexical, logits.new_tensor(self.centers or 0.0))
+        """That each aspect is present."""
+        probe_weight, lexical_weight, constant = self.blend
+        offsets = logits.new_tensor(self.offsets or 0.0)
+        return (probe_weight * logits + lexical_weight * lexical + constant + offsets).sigmoid()
 
 
-def blend(weights: Sequence[float], logits: Tensor, lexical: Tensor, centers: Tensor) -> Tensor:
-    """The probability that an aspect is present."""
-    return (centers + weights[0] * (logits - centers) + weights[1] * lexical + weights[2]).sigmoid()
+def fit_blend(logits: Tensor, lexical: Tensor, present: Tensor, known: Tensor) -> tuple[list[float], list[float]]:
+    """The `blend` and the `offsets`, by logistic regression with a unit Gaussian prior around the probe alone.
 
-
-def fit_blend(logits: Tensor, lexical: Tensor, present: Tensor, centers: Tensor) -> list[float]:
-    """A logistic regression with a unit Gaussian prior around the probe alone. Each argument is (decisions,)."""
-    features = torch.stack([logits - centers, lexical, torch.ones_like(logits)], dim=1).double()
-    weights = prior = features.new_tensor(PROBE_ALONE)
+    The probe's weight scales only a logit's distance from its aspect's mean. So a briefly trained probe can be
+    amplified without making the common aspects certain. Each argument is (examples, aspects).
+    """
+    means = ((logits * known).sum(dim=0) / known.sum(dim=0).clamp(min=1)).double()
+    shared = torch.stack([logits - means, lexical, torch.ones_like(logits)], dim=-1)[known]
+    aspects = known.nonzero()[:, 1]
+    features = torch.cat([shared, one_hot(aspects, len(means))], dim=1).double()
+    weights = prior = features.new_tensor([*PROBE_ALONE, *[0] * len(means)])
     for _ in range(_NEWTON_STEPS):
-        predicted = (centers + features @ weights).sigmoid()
-        gradient = features.T @ (predicted - present.double()) + weights - prior
+        predicted = (means[aspects] + features @ weights).sigmoid()
+        gradient = features.T @ (predicted - present[known].double()) + weights - prior
         curvature = features.T @ (features * (predicted * (1 - predicted))[:, None]) + torch.eye(len(prior))
         step = torch.linalg.solve(curvature, gradient)
         weights = weights - step / step.norm().clamp(min=1)
-    return weights.tolist()
+    blend, constants = weights.split([len(PROBE_ALONE), len(means)])
+    return blend.tolist(), (constants + (1 - blend[0]) * means).tolist()
 
 
 def best_threshold(scores: Tensor, truth: Tensor) -> float:

@@ -9,7 +9,6 @@ from aspectsum.networks.calibration import (
     Calibration,
     absence_thresholds,
     best_threshold,
-    blend,
     fit_blend,
 )
 from tests.toys import batch_of, prepared, quiet_trainer, toy_examples
@@ -82,13 +81,13 @@ def test_one_odd_example_moves_no_threshold_and_scores_that_tell_nothing_rule_no
 
 def test_the_blend_takes_what_predicts_the_validation_labels():
     torch.manual_seed(0)
-    present, noise = torch.rand(400) < 0.5, torch.randn(400)
-    zeros = torch.zeros(400)
-    telling = 4 * present.float() - 2 + torch.randn(400)
+    present, noise = torch.rand(400, 2) < 0.5, torch.randn(400, 2)
+    known, bias = torch.ones_like(present), torch.tensor([2, -2])
+    telling = 4 * present.float() - 2 + torch.randn(400, 2) + bias
     for logits, lexical in ((noise, telling), (telling, noise)):
-        found = blend(fit_blend(logits, lexical, present, zeros), logits, lexical, zeros) > 0.5
+        found = Calibration.fit(logits, lexical, present, known, torch.ones(2) / 2).probabilities(logits, lexical) > 0.5
         assert (found == present).float().mean() > 0.95
-    assert fit_blend(noise[:0], noise[:0], present[:0], zeros[:0]) == list(PROBE_ALONE)
+    assert fit_blend(noise[:0], noise[:0], present[:0], known[:0]) == (list(PROBE_ALONE), [0, 0])
 
 
 def test_testing_leaves_the_thresholds_alone_and_the_probe_beats_the_constant(saved):
