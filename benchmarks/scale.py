@@ -3,16 +3,29 @@
 import argparse
 import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytorch_lightning as pl
 
 from aspectsum.data import ProductReviews, WikiAsp, write_examples
-from benchmarks.commands import command
-from benchmarks.harness import parser, print_table
+from benchmarks.harness import parser, print_table, timed
 
 Runs = dict[str, tuple[float, float]]
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds, and peak gigabytes."""
+    words = [sys.executable, "-m", "aspectsum", *map(str, arguments)]
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(words, stdout=output, stderr=output)
+        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+        if status:
+            output.seek(0)
+            sys.exit(output.read()[-2000:].decode(errors="replace"))
+    return seconds, usage.ru_maxrss / 2**20
 
 
 class ExitAfterFirstStep(pl.Callback):

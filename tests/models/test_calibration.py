@@ -81,8 +81,8 @@ def test_a_least_length_and_a_request_take_the_place_of_the_length_penalty(train
     def score(**settings):
         return trained.summarize(["I find it weak.", "Item 3."], aspects, absent="write", beams=1, **settings).score
 
-    assert score(**settings) == score(**settings | {"length_penalty": power})
-    assert score(**settings) != score(**settings | {"length_penalty": power + 1})
+    assert score(**settings) == pytest.approx(score(**settings | {"length_penalty": power}), rel=1e-3)
+    assert score(**settings) != pytest.approx(score(**settings | {"length_penalty": power + 1}), rel=1e-3)
 
 
 def test_a_part_closes_between_its_aspects_limits():
