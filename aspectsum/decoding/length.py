@@ -32,7 +32,7 @@ class PartLength(Constraint):
             torch.tensor(tokens, dtype=torch.long, device=limits.device)
             for tokens in ([*markers.tokens, end], sorted({*markers.names} - {-1}), markers.openers)
         )
-        has_sentences = [bool(markers.openers) and marker not in markers.phrases for marker in markers.tokens]
+        has_sentences = [marker not in markers.phrases for marker in markers.tokens]
         self.has_sentences = torch.tensor([*has_sentences, False], device=limits.device)
 
     def __call__(self, log_probs: Tensor, hypotheses: Hypotheses) -> None:
@@ -45,8 +45,9 @@ class PartLength(Constraint):
         may_close = closers.isfinite().any(dim=-1, keepdim=True)
         log_probs += torch.where((so_far >= most) & may_close, _TOO_LATE, 0.0)
         is_held = (so_far < fewest) & may_close
-        is_over = is_held & self.has_sentences[column] & (closers.logsumexp(dim=-1, keepdim=True) > _WANTS_TO_CLOSE)
-        penalties = log_probs.new_full(log_probs.shape[-1:], _NO_OPENER).index_fill_(0, self.openers, 0)
-        log_probs.addcmul_(is_over.to(log_probs.dtype), penalties)
+        if len(self.openers):
+            is_over = self.has_sentences[column] & (closers.logsumexp(dim=-1, keepdim=True) > _WANTS_TO_CLOSE)
+            penalties = log_probs.new_full(log_probs.shape[-1:], _NO_OPENER).index_fill_(0, self.openers, 0)
+            log_probs.addcmul_((is_held & is_over).to(log_probs.dtype), penalties)
         log_probs.index_copy_(-1, self.names, log_probs.index_select(-1, self.names) + _TOO_EARLY * is_held)
         log_probs.index_copy_(-1, self.closers, closers + torch.where(so_far < fewest, _TOO_EARLY, 0.0))

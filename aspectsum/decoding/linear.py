@@ -39,10 +39,16 @@ def fast_linear(weight: Tensor, bias: Tensor | None, precision: Precision) -> Li
         return functools.partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         return (FbgemmInt8 if _prefers_fbgemm() else OneDnnInt8)(weight, bias)
-    may_shrink = precision != "bf16" and weight.numel() >= LEAST_FOR_FP16 and _has_fbgemm()
+    if precision == "bf16":
+        return PackedLinear(weight, bias)
+    may_shrink = weight.numel() >= LEAST_FOR_FP16 and _has_fbgemm()
     if may_shrink and (rounded := _rounded_to_fp16(weight, _TOLERANCES[precision])) is not None:
         return Fp16Weights(rounded, bias)
-    return (PackedLinear if has_avx512() or precision == "bf16" else Avx2Linear)(weight, bias)
+    return _fp32_linear(weight, bias)
+
+
+def _fp32_linear(weight: Tensor, bias: Tensor | None) -> Linear:
+    return (PackedLinear if has_avx512() else Avx2Linear)(weight, bias)
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -133,7 +139,7 @@ class Fp16Weights:
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self.weight, self.bias, self.calls = weight, bias, itertools.count(1)
-        self.product: Linear = (PackedLinear if has_avx512() else Avx2Linear)(weight, bias)
+        self.product = _fp32_linear(weight, bias)
         self.most_rows = PackedLinear.FEW_ROWS if has_avx512() else torch.inf
 
     def __call__(self, inputs: Tensor) -> Tensor:

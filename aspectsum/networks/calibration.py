@@ -77,12 +77,12 @@ def fit_blend(logits: Tensor, lexical: Tensor, present: Tensor, known: Tensor) -
     """
     means = ((logits * known).sum(dim=0) / known.sum(dim=0).clamp(min=1)).double()
     shared = torch.stack([logits - means, lexical, torch.ones_like(logits)], dim=-1)[known]
-    aspects = known.nonzero()[:, 1]
+    aspects, truth = known.nonzero()[:, 1], present[known].double()
     features = torch.cat([shared, one_hot(aspects, len(means))], dim=1).double()
     weights = prior = features.new_tensor([*PROBE_ALONE, *[0] * len(means)])
     for _ in range(_NEWTON_STEPS):
         predicted = (means[aspects] + features @ weights).sigmoid()
-        gradient = features.T @ (predicted - present[known].double()) + weights - prior
+        gradient = features.T @ (predicted - truth) + weights - prior
         curvature = features.T @ (features * (predicted * (1 - predicted))[:, None]) + torch.eye(len(prior))
         step = torch.linalg.solve(curvature, gradient)
         weights = weights - step / step.norm().clamp(min=1)

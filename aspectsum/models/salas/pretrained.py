@@ -197,9 +197,8 @@ def _require_plain_decoder(model: Any) -> None:
 def _open_weights(auto_class: Any, folder: Path, config: Any, dtype: torch.dtype) -> Any:
     with hub.no_weight_bars():
         model = auto_class.from_pretrained(folder, config=config, dtype=dtype, **hub.NO_REMOTE_CODE)
-    for (
-        weight
-    ) in model.parameters():  # mapped, they would change with their file, and be slow on a CPU for their alignment
+    # As they are mapped, they would change with their file, and start at any byte, which slows a CPU's kernels.
+    for weight in model.parameters():
         weight.data = weight.data.clone()
     return model
 
